@@ -1,0 +1,94 @@
+"""Everything that knows about Numba. The rest of the engine is plain Python."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba import types
+from numba.experimental import structref
+from numba.extending import intrinsic, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compilable(function: Function) -> Function:
+    """Let the run loop compile `function` into itself. It stays callable as ordinary Python."""
+    register_jitable(forceinline=True, error_model="numpy")(function)
+    return function
+
+
+@structref.register
+class _PackedType(types.StructRef):
+    pass
+
+
+class _Packed(structref.StructRefProxy):
+    """Many arrays behind one handle, since Numba inspects every argument on every call."""
+
+
+structref.define_proxy(_Packed, _PackedType, ["contents"])
+
+
+@intrinsic
+def _borrowed(_typing_context: Any, value_type: Any) -> Any:
+    """The same nested tuple, with arrays that do not own their memory.
+
+    Otherwise a slice or a branch in an update rule can leave atomic reference counting in the
+    loop, which silently costs up to 5×. The packed handle keeps the memory alive meanwhile.
+    """
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        def disown(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.BaseTuple):
+                for index, member in enumerate(kind):
+                    part = disown(member, builder.extract_value(value, index))
+                    value = builder.insert_value(value, part, index)
+            elif isinstance(kind, types.Array | types.NumPyRandomGeneratorType):
+                owner = context.data_model_manager[kind].get_field_position("meminfo")
+                null = builder.extract_value(value, owner).type(None)
+                value = builder.insert_value(value, null, owner)
+            return value
+
+        return disown(value_type, arguments[0])
+
+    return value_type(value_type), generate
+
+
+@functools.cache
+def _source_digest() -> str:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+
+
+@functools.cache
+def _entry_points(advance: Callable[..., Any], name: str, cache: bool) -> tuple[Any, Any]:
+    def pack(machine: Any) -> Any:
+        return _Packed(machine)
+
+    def enter(packed: Any, step_limit: int, episode_limit: int) -> Any:
+        return advance(_borrowed(packed.contents), step_limit, episode_limit)
+
+    # Numba's disk cache notices edits to this file alone, and stale code gives wrong numbers
+    # silently. It names its files after the function, so the name carries every source's digest.
+    for function in (pack, enter):
+        function.__qualname__ = f"{function.__name__}_{name}_{_source_digest()}"
+    compile_ = numba.njit(cache=cache, nogil=True, error_model="numpy", boundscheck=not cache)
+    return compile_(pack), compile_(enter)
+
+
+def compile_loop(advance: Callable[..., Any], owner: type, machine: Any) -> Callable[..., Any]:
+    """`advance`, compiled and bound to `machine`, which the caller must keep alive.
+
+    Code from outside the engine is not covered by the digest, so it is compiled afresh in each
+    process, and with its indices checked.
+    """
+    pack, enter = _entry_points(advance, owner.__name__, owner.__module__.startswith("tdcore."))
+    packed = pack(machine)
+    signature = (numba.typeof(packed), types.int64, types.int64)
+    if signature not in enter.overloads:
+        enter.compile(signature)
+    # Calling one overload directly skips type dispatch, which is most of a single step's cost.
+    return functools.partial(enter.get_overload(signature), packed)

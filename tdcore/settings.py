@@ -1,0 +1,166 @@
+"""Settings, each declared once: validation, widgets and reference tables read the declaration."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import param
+
+Span = tuple[float, float]
+
+
+class Setting(param.Parameter):
+    """A parameter that can say what it accepts."""
+
+    __slots__ = ()
+
+    def allowed(self) -> str:
+        """The accepted values, in words that follow "must be"."""
+        raise NotImplementedError
+
+    def clean(self, value: Any) -> Any:
+        """`value` in its standard form. Raises TypeError or ValueError if it is not accepted."""
+        raise NotImplementedError
+
+
+class Number(Setting):
+    """A finite number within `bounds`, ends included. A slider covers `softbounds`."""
+
+    __slots__ = ("bounds", "softbounds", "step")
+    noun = "a number"
+
+    def __init__(
+        self,
+        default: Any,
+        *,
+        bounds: Span,
+        softbounds: Span | None = None,
+        step: float | None = None,
+        **options: Any,
+    ) -> None:
+        """With no `step`, the slider moves through 1, 2, 5, 10, …"""
+        self.bounds, self.softbounds, self.step = bounds, softbounds or bounds, step
+        super().__init__(default, **options)
+
+    def allowed(self) -> str:
+        low, high = (f"{end:,.15g}" for end in self.bounds)
+        return f"{self.noun} from {low} to {high}"
+
+    def clean(self, value: Any) -> Any:
+        low, high = self.bounds
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise TypeError
+        if not low <= float(value) <= high:
+            raise ValueError
+        return float(value)
+
+
+class Integer(Number):
+    __slots__ = ()
+    noun = "a whole number"
+
+    def clean(self, value: Any) -> int:
+        if super().clean(value) != math.floor(value):
+            raise ValueError
+        return int(value)
+
+
+class Pair(Number):
+    """An x and a y."""
+
+    __slots__ = ()
+    noun = "two numbers (x, y), each"
+
+    def clean(self, value: Any) -> tuple[float, float]:
+        x, y = value
+        return super().clean(x), super().clean(y)
+
+
+class Switch(Setting):
+    __slots__ = ()
+
+    def allowed(self) -> str:
+        return "True or False"
+
+    def clean(self, value: Any) -> bool:
+        if value not in (True, False):
+            raise ValueError
+        return bool(value)
+
+
+class Choice(Setting):
+    """One of a few words. `options` maps each to the text that a menu shows."""
+
+    __slots__ = ("options",)
+
+    def __init__(self, default: str, *, options: Mapping[str, str], **others: Any) -> None:
+        self.options = options
+        super().__init__(default, **others)
+
+    def allowed(self) -> str:
+        return "one of " + ", ".join(map(repr, self.options))
+
+    def clean(self, value: Any) -> str:
+        if value not in self.options:
+            raise ValueError
+        return str(value)
+
+
+class Settings(param.Parameterized):
+    """An unchangeable, validated description, which any number of runs may share."""
+
+    title: ClassVar[str]
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(**{name: self._clean(name, value) for name, value in values.items()})
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for setting in vars(cls).values():
+            if isinstance(setting, Setting):
+                setting.constant, setting.per_instance = True, False
+
+    @classmethod
+    def declared(cls) -> dict[str, Setting]:
+        everything = cls.param.objects(instance=False)
+        return {name: each for name, each in everything.items() if isinstance(each, Setting)}
+
+    @classmethod
+    def _clean(cls, name: str, value: Any) -> Any:
+        declared = cls.declared()
+        if name not in declared:
+            nearest = difflib.get_close_matches(name, declared, n=1)
+            hint = f"Did you mean {nearest[0]!r}?" if nearest else f"It has {list(declared)}."
+            raise ValueError(f"{cls.__name__} has no setting {name!r}. {hint}")
+        setting = declared[name]
+        if value is None and setting.default is None:
+            return None
+        try:
+            return setting.clean(value)
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(f"{name} must be {setting.allowed()}, not {value!r}") from None
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.declared()}
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed."""
+        return type(self)(**self.values() | changes)
+
+    def spans(self) -> dict[str, tuple[Span, Span]]:
+        """The x and y ranges of any pair whose limits depend on the other settings."""
+        return {}
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and other.values() == self.values()
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value!r}" for name, value in self.values().items())
+        return f"{type(self).__name__}({values})"
+
+    __str__ = __repr__

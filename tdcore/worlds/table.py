@@ -1,0 +1,144 @@
+"""A world's dynamics as arrays, and how the run loop samples them."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tdcore.compiling import compilable
+
+TOLERANCE = 1e-6  # wide enough for probabilities that were stored in single precision
+
+
+class Table:
+    """For each (state, action), its possible outcomes.
+
+    `probability`, `next_state`, `reward` and `terminated` broadcast to (states, actions, outcomes);
+    unused outcomes have probability 0. `start` is each state's chance of beginning an episode.
+    State s offers only its first `action_counts[s]` actions. `reward_noise` is the standard
+    deviation of normal noise added to an outcome's reward.
+    """
+
+    def __init__(
+        self,
+        probability: ArrayLike,
+        next_state: ArrayLike,
+        reward: ArrayLike,
+        terminated: ArrayLike,
+        start: ArrayLike,
+        *,
+        action_counts: ArrayLike | None = None,
+        reward_noise: ArrayLike = 0.0,
+    ) -> None:
+        parts = (probability, next_state, reward, terminated, reward_noise)
+        shape = np.broadcast_shapes(*map(np.shape, parts))
+        if len(shape) != 3 or 0 in shape:
+            raise ValueError(f"a table's shape must be (states, actions, outcomes), not {shape}")
+        self.states, self.actions, _ = shape
+        if np.shape(start) != (self.states,):
+            raise ValueError(f"start must give one probability for each of {self.states} states")
+
+        counts = self.actions if action_counts is None else action_counts
+        _require(np.isin(counts, range(1, self.actions + 1)), "an action count is out of range")
+        _require(
+            np.isin(np.broadcast_to(next_state, shape), np.arange(self.states)),
+            f"the next state must be a whole number from 0 to {self.states - 1}",
+        )
+        self.action_counts = _frozen(counts, (self.states,), np.int64)
+        self.offered = np.arange(self.actions) < self.action_counts[:, None]
+        self.probability = _frozen(probability, shape, float)
+        self.next_state = _frozen(next_state, shape, np.int64)
+        self.reward = _frozen(reward, shape, float)
+        self.terminated = _frozen(terminated, shape, bool)
+        self.reward_noise = _frozen(reward_noise, shape, float)
+        self.start = _frozen(start, (self.states,), float)
+
+        _require(np.isfinite(self.reward + self.reward_noise), "rewards must be finite")
+        _require(
+            _is_distribution(self.probability) | ~self.offered,
+            "probabilities must be at least 0 and sum to 1",
+        )
+        _require(_is_distribution(self.start), "start probabilities must be at least 0 and sum to 1")
+
+    @functools.cached_property
+    def largest_reward(self) -> float:
+        return float((np.abs(self.reward) + self.reward_noise).max())
+
+    @functools.cached_property
+    def sampler(self) -> "Sampler":
+        outcomes = np.zeros(self.probability.shape, OUTCOME)
+        outcomes["cumulative"] = _cumulative(self.probability)
+        for name in ("reward", "next_state", "terminated"):
+            outcomes[name] = getattr(self, name)
+        outcomes["noisy"] = self.reward_noise != 0
+        starts = np.flatnonzero(self.start)
+        noise = np.array(self.reward_noise) if self.reward_noise.any() else np.zeros((0, 0, 0))
+        return Sampler(outcomes, noise, starts, _cumulative(self.start[starts]))
+
+
+def _frozen(values: ArrayLike, shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
+    return np.broadcast_to(np.array(values, dtype), shape)
+
+
+def _is_distribution(probability: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return (probability >= 0).all(axis=-1) & (np.abs(probability.sum(axis=-1) - 1) <= TOLERANCE)
+
+
+def _require(valid: NDArray[np.bool_], message: str) -> None:
+    if not np.all(valid):
+        place = zip(("state", "action"), np.argwhere(~valid)[0], strict=False)
+        where = ", ".join(f"{axis} {index}" for axis, index in place)
+        raise ValueError(f"{where}: {message}" if where else message)
+
+
+def _cumulative(probability: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Running totals that end at exactly 1, so that rounding never picks an unused outcome."""
+    totals = probability.cumsum(axis=-1)
+    return totals / np.where(totals[..., -1:] > 0, totals[..., -1:], 1)
+
+
+OUTCOME = np.dtype(
+    [
+        ("cumulative", float),
+        ("reward", float),
+        ("next_state", np.uint32),
+        ("terminated", bool),
+        ("noisy", bool),
+    ],
+    align=True,
+)
+
+
+class Sampler(NamedTuple):
+    """A table laid out so that one step reads one stretch of memory."""
+
+    outcomes: NDArray[Any]
+    reward_noise: NDArray[np.float64]
+    starts: NDArray[np.int64]
+    start_cumulative: NDArray[np.float64]
+
+
+@compilable
+def begin(world: Sampler, random: np.random.Generator) -> int:
+    """The first state of an episode."""
+    if len(world.starts) == 1:
+        return int(world.starts[0])
+    return int(world.starts[np.searchsorted(world.start_cumulative, random.random(), "right")])
+
+
+@compilable
+def move(
+    world: Sampler, random: np.random.Generator, state: int, action: int
+) -> tuple[float, int, bool]:
+    """The reward, the next state, and whether the episode terminated."""
+    drawn = 0
+    if world.outcomes.shape[2] > 1:
+        luck = random.random()
+        for index in range(world.outcomes.shape[2] - 1):
+            drawn += int(luck >= world.outcomes[state, action, index]["cumulative"])
+    outcome = world.outcomes[state, action, drawn]
+    reward = outcome["reward"]
+    if outcome["noisy"]:
+        reward += world.reward_noise[state, action, drawn] * random.standard_normal()
+    return float(reward), int(np.int64(outcome["next_state"])), bool(outcome["terminated"])
