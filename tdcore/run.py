@@ -206,6 +206,11 @@ class Run:
         return at_limit or self.diverged
 
     @property
+    def episode_length(self) -> int:
+        """The number of steps so far in the latest step's episode."""
+        return int(self._machine.cursor.length or self._machine.history.length[self.episode - 1])
+
+    @property
     def q(self) -> NDArray[np.float64]:
         """The action values, (states, actions). This is the live array: copy it to keep it."""
         return self._machine.learner.q

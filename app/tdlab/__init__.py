@@ -1,0 +1,1 @@
+"""The dashboard. Importing this package alone loads no plotting library."""

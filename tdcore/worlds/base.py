@@ -1,7 +1,7 @@
 """A world is a table of dynamics and, apart from that, a way to draw it."""
 
 import functools
-from typing import Any
+from typing import Any, ClassVar
 
 from tdcore.settings import Settings
 from tdcore.worlds.grid import Grid
@@ -9,6 +9,8 @@ from tdcore.worlds.table import Table
 
 
 class World(Settings):
+    main_settings: ClassVar[tuple[str, ...]] = ()  # those worth a place on the first screen
+
     @functools.cached_property
     def table(self) -> Table:
         raise NotImplementedError

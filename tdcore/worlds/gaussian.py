@@ -22,6 +22,7 @@ class GaussianGrid(World):
     """Each step pays R(x, y) = N((x, y); μ, Σ) − m · N((x, y); μ, k·Σ) for the cell it ends in."""
 
     title = "Gaussian grid"
+    main_settings = ("width", "height", "mu")
 
     width = Integer(
         15, bounds=(2, 1000), softbounds=(5, 100), step=1, label="Width", doc="Columns of cells."

@@ -1,0 +1,45 @@
+"""Reduce a growing history to a few hundred points, at a cost that does not grow with it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+BINS = 500
+Columns = dict[str, NDArray[np.float32]]
+
+
+class Curves(NamedTuple):
+    span: int  # the episodes that the x axis covers
+    columns: Columns  # "episode", and each name with "name_low" and "name_high"
+
+
+class Binner:
+    """Each bin's mean, lowest and highest value. Bins double in width when they run out."""
+
+    def __init__(self, names: tuple[str, ...], bins: int = BINS) -> None:
+        self._names, self._bins = names, bins
+        self._width, self._complete = 1, 0
+        self._table = np.zeros((len(names), 3, bins), np.float32)
+
+    def reduce(self, history: Mapping[str, NDArray[Any]], planned: int) -> Curves:
+        done = len(history[self._names[0]])
+        while done > self._width * self._bins:
+            self._width, self._complete = 2 * self._width, 0
+
+        starts = np.arange(0, done, self._width)
+        sizes = np.diff(starts, append=done)
+        fresh = slice(self._complete, len(starts))
+        skipped = self._complete * self._width
+        offsets = starts[fresh] - skipped
+        columns = {"episode": (starts + (sizes + 1) / 2).astype(np.float32)}
+        for name, (mean, low, high) in zip(self._names, self._table, strict=True):
+            values = history[name][skipped:]
+            mean[fresh] = np.add.reduceat(values, offsets) / sizes[fresh]
+            low[fresh] = np.minimum.reduceat(values, offsets)
+            high[fresh] = np.maximum.reduceat(values, offsets)
+            for suffix, row in (("", mean), ("_low", low), ("_high", high)):
+                columns[name + suffix] = row[: len(starts)].copy()
+        self._complete = done // self._width
+        return Curves(min(planned, self._width * self._bins), columns)

@@ -1,0 +1,146 @@
+"""One tab's page: it joins the controls to a player, and the player's frames to the views."""
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from bokeh.document import Document
+
+from tdcore import Run
+from tdlab import palette, resources
+from tdlab.curve_view import CurveView
+from tdlab.grid_view import GridView
+from tdlab.player import Frame, Player
+from tdlab.sidebar import Sidebar
+from tdlab.transport import KEYS_HELP, Transport
+
+MOST_EPISODES = 10**7  # Extend stops here, where a run's history takes 400 MB
+
+
+def _theme(primary: str) -> dict[str, Any]:
+    return {
+        "palette": {"primary": {"main": primary}},
+        "typography": {"fontSize": 12.5, "button": {"textTransform": "none"}},
+    }
+
+
+def _region(name: str, *children: Any) -> pn.Column:
+    styles = [resources.text("layout.css")]
+    return pn.Column(*children, css_classes=[name], stylesheets=styles, margin=0)
+
+
+class Dashboard:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._sidebar = Sidebar(
+            on_experiment=lambda experiment: self._player.load(experiment),
+            on_display=lambda display: self._player.set_display(display),
+        )
+        self._player = player = Player(
+            self._sidebar.experiment,
+            self._sidebar.display,
+            publish=lambda frame: self._soon(self._show, frame),
+        )
+        self._transport = Transport(
+            {
+                "Play": player.play,
+                "Pause": player.pause,
+                "Step": player.step,
+                "Next episode": player.next_episode,
+                "Restart": player.restart,
+                "Extend": self._extend,
+                "Summary": self._open_summary,
+            }
+        )
+        self._grid, self._curves = GridView(), CurveView()
+        self._formulas = pn.pane.HTML(
+            sizing_mode="stretch_width", margin=0, stylesheets=[resources.text("formulas.css")]
+        )
+        self._summary = pmui.Dialog(
+            title="The run so far", show_close_button=True, close_on_click=True, width_option="lg"
+        )
+        self.page = pmui.Page(
+            title="tdlab",
+            site_url="",
+            logo=resources.ASSETS / "logo.svg",
+            favicon=resources.ASSETS / "logo.svg",
+            theme_config={"light": _theme(palette.PRIMARY), "dark": _theme("#8fb0f0")},
+            sx={"& .header": {"backgroundColor": palette.PRIMARY, "color": "white"}},
+            busy_indicator=None,
+            header=[pn.pane.HTML(KEYS_HELP, stylesheets=[resources.text("keys.css")])],
+            sidebar=[self._sidebar.view],
+            sidebar_width=280,
+            main=[
+                _region(
+                    "workspace",
+                    _region("stage", self._transport.view, self._grid.panel, self._formulas),
+                    _region("curves", *self._curves.panels),
+                ),
+                self._summary,
+            ],
+        )
+        self._grid.set_dark(self.page.dark_theme)
+        self._show_world(self._sidebar.experiment.world, {})
+        self.page.param.watch(lambda event: self._grid.set_dark(event.new), "dark_theme")
+        self._listen()
+        # Frames are sent once the browser is connected; Panel drops changes made before that.
+        pn.state.onload(player.thread.start)
+        document.on_session_destroyed(lambda _: player.close())
+
+    def _listen(self) -> None:
+        keys = self._transport.keys | {" ": self._player.toggle}
+
+        def relay(name: str, handler: Any) -> None:
+            self._grid.channel.on_change(name, lambda attr, old, new: handler(new))
+
+        relay("painted", self._player.acknowledge)
+        relay("hovered", self._player.hover)
+        relay("arrows_fit", self._player.set_arrows_fit)
+        relay("key", lambda pressed: keys.get(pressed[-1:], lambda: None)())
+
+    def _soon(self, callback: Any, *arguments: Any) -> None:
+        """The one safe way from the player's thread to the page."""
+        self._document.add_next_tick_callback(functools.partial(callback, *arguments))
+
+    def _show(self, frame: Frame) -> None:
+        with pn.io.hold(self._document):
+            self._show_world(frame.experiment.world, frame.picture)
+            if frame.curves:
+                self._curves.show(frame.curves)
+            self._transport.show(frame.state)
+
+    def _show_world(self, world: Any, picture: dict[str, Any]) -> None:
+        if world.grid is not self._grid.grid:
+            self._formulas.object = "".join(f"<span>\\({tex}\\)</span>" for tex in world.formulas())
+        self._grid.show(world.grid, picture)
+
+    def _extend(self) -> None:
+        experiment = self._sidebar.experiment
+        episodes = min(2 * experiment.settings.episodes, MOST_EPISODES)
+        if episodes > experiment.settings.episodes:
+            longer = experiment.settings.replace(episodes=episodes)
+            self._sidebar.set_experiment(replace(experiment, settings=longer))
+
+    def _open_summary(self) -> None:
+        dark = self.page.dark_theme
+
+        def draw(run: Run) -> None:
+            # HoloViews is slow to load and to render, so both happen on the player's thread.
+            import holoviews as hv
+
+            from tdlab.summary import summarise
+
+            figure = hv.render(summarise(run, dark=dark))
+            self._soon(lambda: self._summary.param.update(objects=[pn.pane.Bokeh(figure)]))
+
+        self._summary.param.update(objects=[pmui.LinearProgress(value=-1)], open=True)
+        self._player.inspect(draw)
+
+
+def create_page() -> pmui.Page:
+    pn.extension("mathjax")  # unlike KaTeX, it needs no fonts from another host
+    document = pn.state.curdoc
+    assert document is not None, "the page needs a Panel server"
+    return Dashboard(document).page

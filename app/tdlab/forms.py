@@ -1,0 +1,177 @@
+"""Widgets made from the settings' own declarations."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from param.parameterized import edit_constant
+
+from tdcore.schedules import SCHEDULES, Rate, Schedule
+from tdcore.settings import Choice, Integer, Number, Pair, Setting, Settings, Span, Switch
+
+LADDER = (1, 1.5, 2, 3, 5, 7)
+LONGEST_SLIDER = 10_000  # positions; a setting with more is typed
+Changed = Callable[[Any], None]
+
+
+class Field:
+    """The control for one setting. `changed` hears of the user's changes, and not of `show`'s."""
+
+    def __init__(self, changed: Changed, widget: Any, trigger: str = "value") -> None:
+        self.view, self._changed, self._showing = widget, changed, False
+        widget.param.watch(self._relay, trigger)
+
+    def _relay(self, event: Any) -> None:
+        if not self._showing and event.new is not None:
+            self._changed(event.new)
+
+    @contextlib.contextmanager
+    def _quietly(self) -> Iterator[None]:
+        self._showing = True
+        try:
+            yield
+        finally:
+            self._showing = False
+
+    def show(self, value: Any, span: Any = None) -> None:
+        with self._quietly():
+            self.view.value = value
+
+
+def _look(label: str, help_text: str | None) -> dict[str, Any]:
+    return {"label": label, "description": help_text, "sizing_mode": "stretch_width"}
+
+
+def menu(label: str, help_text: str | None, options: dict[str, Any], value: Any) -> pmui.Select:
+    return pmui.Select(
+        options=options, value=value, size="small", margin=(8, 8), **_look(label, help_text)
+    )
+
+
+class Slider(Field):
+    """Reports on release. Its range stretches to take in a value beyond the usual ones."""
+
+    def __init__(self, setting: Number, label: str, changed: Changed, value: float) -> None:
+        self._setting, self._options = setting, self._range(setting, value, None)
+        kind: type = pmui.IntSlider if isinstance(setting, Integer) else pmui.FloatSlider
+        extra: dict[str, Any] = {"step": setting.step, "format": "0[.][0000]"}
+        if setting.step is None:
+            kind, extra = pmui.DiscreteSlider, {}
+        widget = kind(
+            value=value,
+            size="small",
+            tooltips=False,
+            margin=(2, 10),
+            **self._options | extra | _look(label, setting.doc),
+        )
+        super().__init__(changed, widget, "value_throttled")
+
+    @staticmethod
+    def _range(setting: Number, value: float, span: Span | None) -> dict[str, Any]:
+        low, high = span or setting.softbounds
+        if setting.step is not None:
+            return {"start": min(low, value), "end": max(high, value)}
+        rungs = (float(f"{rung}e{power}") for power, rung in itertools.product(range(-6, 9), LADDER))
+        whole = isinstance(setting, Integer)
+        usable = {rung for rung in rungs if low <= rung <= high and (rung % 1 == 0 or not whole)}
+        values = map(setting.clean, sorted(usable | {value, low}))
+        return {"options": {f"{each:,.10g}": each for each in values}}
+
+    def show(self, value: float, span: Span | None = None) -> None:
+        options = self._range(self._setting, value, span)
+        if (value, options) == (self.view.value, self._options):
+            return
+        self._options = options
+        # The released value is set too, or a drag back to the old one would go unnoticed.
+        with self._quietly(), edit_constant(self.view):
+            self.view.param.update(**options, value=value, value_throttled=value)
+
+
+class PairField:
+    def __init__(self, setting: Pair, changed: Changed, value: tuple[float, float]) -> None:
+        self._x = Slider(setting, f"{setting.label}x", lambda x: changed((x, self._at[1])), value[0])
+        self._y = Slider(setting, f"{setting.label}y", lambda y: changed((self._at[0], y)), value[1])
+        self._at = value
+        self.view = column(self._x.view, self._y.view)
+
+    def show(self, value: tuple[float, float], span: tuple[Span, Span] | None = None) -> None:
+        self._at = value
+        for slider, part, limits in zip((self._x, self._y), value, span or (None, None), strict=True):
+            slider.show(part, limits)
+
+
+class RateField:
+    """A menu of schedules, over the chosen one's own sliders."""
+
+    def __init__(self, setting: Rate, changed: Changed, value: Schedule) -> None:
+        kinds = {kind.title: kind for kind in SCHEDULES.values()}
+        self._menu = Field(
+            lambda kind: changed(self._recent.get(kind) or kind()),
+            menu(f"{setting.label} schedule", setting.doc, kinds, type(value)),
+        )
+        self._recent: dict[type, Schedule] = {}
+        self._form = Form(changed, prefix=f"{setting.label.split()[-1]} ")
+        self.view = column(self._menu.view, self._form.view)
+
+    def show(self, value: Schedule, span: None = None) -> None:
+        self._recent[type(value)] = value
+        self._menu.show(type(value))
+        self._form.show(value)
+
+
+def column(*views: Any) -> pn.Column:
+    return pn.Column(*views, sizing_mode="stretch_width", margin=0)
+
+
+def make_field(setting: Setting, label: str, changed: Changed, value: Any) -> Any:
+    match setting:
+        case Rate():
+            return RateField(setting, changed, value)
+        case Pair():
+            return PairField(setting, changed, value)
+        case Integer(step=1, softbounds=(low, high)) if high - low > LONGEST_SLIDER:
+            look = _look(label, setting.doc)
+            return Field(changed, pmui.IntInput(start=low, end=high, size="small", **look))
+        case Number():
+            return Slider(setting, label, changed, value)
+        case Choice():
+            options = {text: name for name, text in setting.options.items()}
+            return Field(changed, menu(label, setting.doc, options, value))
+        case Switch():
+            return Field(changed, pmui.Switch(size="small", **_look(label, setting.doc)))
+    raise TypeError(f"no widget for {type(setting).__name__}")
+
+
+class Form:
+    """The fields of some settings. `changed` gets a copy with the user's change."""
+
+    _settings: Settings
+
+    def __init__(self, changed: Changed, prefix: str = "") -> None:
+        self._changed, self._prefix = changed, prefix
+        self._fields: dict[str, tuple[Setting, Any]] = {}
+        self.view = column()
+
+    def show(self, settings: Settings, names: Iterable[str] | None = None) -> None:
+        self._settings, declared, fields = settings, settings.declared(), {}
+        for name in declared if names is None else names:
+            setting, value = declared[name], getattr(settings, name)
+            known, field = self._fields.get(name, (None, None))
+            if known is not setting:
+                field = make_field(setting, self._prefix + setting.label, self._editor(name), value)
+            field.show(value, settings.spans().get(name))
+            fields[name] = setting, field
+        if fields != self._fields or list(fields) != list(self._fields):
+            self._fields = fields
+            self.view.objects = [field.view for _, field in fields.values()]
+
+    def _editor(self, name: str) -> Changed:
+        def edit(value: Any) -> None:
+            if isinstance(value, float):
+                value = round(value, 10)  # a slider's arithmetic gives 0.30000000000000004
+            self._changed(self._settings.replace(**{name: value}))
+
+        return edit

@@ -1,0 +1,29 @@
+// Passes plain key presses to the server, which knows what they mean. Gives a way to stop.
+function forwardKeys(channel) {
+  const listening = new AbortController(), options = {capture: true, signal: listening.signal}
+  let presses = 0, tabbing = false
+
+  function isOurs(event) {
+    const target = event.composedPath()[0]
+    if (event.ctrlKey || event.metaKey || event.altKey || event.key.length != 1) return false
+    if (target.matches("textarea, input:not([type=range], [type=checkbox]), [role=option], [role=menuitem]")) return false
+    // Someone who tabbed to a control expects Space to work it. Someone who clicked it does not.
+    return !(event.key == " " && tabbing)
+  }
+
+  addEventListener("pointerdown", () => { tabbing = false }, options)
+  addEventListener("keydown", (event) => {
+    tabbing ||= event.key == "Tab"
+    if (!isOurs(event)) return
+    if (event.key == " ") {
+      event.preventDefault()
+      event.stopPropagation()
+      if (event.repeat) return
+    }
+    channel.key = `${++presses}:${event.key.toLowerCase()}`
+  }, options)
+  addEventListener("keyup", (event) => {
+    if (event.key == " " && isOurs(event)) event.preventDefault()
+  }, options)
+  return () => listening.abort()
+}

@@ -1,0 +1,218 @@
+"""The page in headless Chromium, with the server and the browser on the same machine."""
+
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+import tdcore as td
+from harness import LAPTOP, PANEL, Server, Tab, launch
+
+SECONDS = 6
+REPEATS = 5
+
+# Notes the time of each animation frame in which an element's text has changed.
+WATCH = """element => {
+  window.changes = []
+  let last = element.textContent
+  const look = () => {
+    if (element.textContent != last) changes.push([performance.now(), last = element.textContent])
+    requestAnimationFrame(look)
+  }
+  if (!window.watching) look()
+  window.watching = true
+  addEventListener("pointerup", (event) => { window.released = event.timeStamp }, true)
+}"""
+
+
+def report(measure, result):
+    print(f"| {measure} | {result} |", flush=True)
+
+
+def spread(samples):
+    return f"{statistics.median(samples):.2f} s (worst {max(samples):.2f})"
+
+
+def watch(page, element, seconds):
+    element.evaluate(WATCH)
+    page.wait_for_timeout(1000 * seconds)
+    return page.evaluate("changes")
+
+
+def frame_rate(page, element, seconds=SECONDS):
+    times = [moment for moment, _ in watch(page, element, seconds)]
+    return 1000 * (len(times) - 1) / (times[-1] - times[0])
+
+
+def open_tab(browser, server, size=None, episodes=1.0):
+    """A tab at the shortest display interval. `size` is a fraction along the size sliders."""
+    tab = Tab(browser, server.url).wait_until_moving()
+    tab.drag("Display interval (ms)", 0)
+    tab.open_group("Run")
+    tab.drag("Episodes", episodes)
+    if size:
+        tab.drag("Width", size)
+        tab.drag("Height", size)
+    tab.page.mouse.move(600, 20)
+    tab.page.wait_for_timeout(500)
+    return tab
+
+
+def painting(browser, server):
+    script = str(Path(__file__).with_name("dynamic_map_page.py"))
+    for size, width, height in [(None, 15, 10), (45 / 95, 50, 50), (1.0, 100, 100)]:
+        tab = open_tab(browser, server, size)
+        ours = frame_rate(tab.page, tab.status)
+        tab.close()
+        with Server((PANEL, "serve", script), "/dynamic_map_page") as plain:
+            page = browser.new_page(viewport=LAPTOP)
+            page.goto(f"{plain.url}?width={width}&height={height}")
+            counter = page.locator(".frames div").filter(has_not_text="0").first
+            counter.wait_for(timeout=120_000)
+            theirs = frame_rate(page, counter, 2 * SECONDS)
+            page.close()
+        report(
+            f"painted frames, {width}×{height}",
+            f"{ours:.0f} a second; DynamicMap {theirs:.1f}; {ours / theirs:.0f}×",
+        )
+
+
+def fast_pace(browser, server):
+    for size, world in [(None, {}), (1.0, {"width": 100, "height": 100})]:
+        for interval, fraction in [(100, 6 / 13), (10, 0)]:
+            tab = open_tab(browser, server, size)
+            tab.drag("Display interval (ms)", fraction)
+            tab.pause()
+            for _ in range(3):
+                tab.press("Extend")
+            tab.choose("Update", "As fast as possible")
+            tab.page.wait_for_timeout(500)
+            shown = [each for each in watch(tab.page, tab.status, 3) if "Playing" in each[1]]
+            tab.close()
+            (began, first), (ended, last) = shown[0], shown[-1]
+            steps = [int(text.split(" · ")[-1].split()[0].replace(",", "")) for text in (first, last)]
+            live = 1000 * (steps[1] - steps[0]) / (ended - began)
+
+            run = td.Run(td.worlds.GaussianGrid(**world), td.agents.Sarsa(), episodes=8_000_000)
+            run.advance(steps=steps[0])
+            started = time.perf_counter()
+            run.advance(steps=steps[1] - steps[0])
+            bulk = (steps[1] - steps[0]) / (time.perf_counter() - started)
+            report(
+                f"as fast as possible, {run.world.width}×{run.world.height}, interval {interval} ms",
+                f"{live / 1e6:.0f} M steps a second, {live / bulk:.0%} of `finish()`, "
+                f"at {1000 * (len(shown) - 1) / (ended - began):.0f} frames a second",
+            )
+
+
+def pausing(browser, server):
+    tab = open_tab(browser, server)
+    devtools = tab.page.context.new_cdp_session(tab.page)
+    devtools.send("Emulation.setCPUThrottlingRate", {"rate": 4})
+    delays = []
+    for _ in range(2 * REPEATS):
+        watch(tab.page, tab.status, 1.5)
+        tab.pause()
+        tab.page.wait_for_timeout(700)
+        delays.append(tab.page.evaluate("changes.at(-1)[0] - released") / 1000)
+        tab.press("Play")
+    tab.close()
+    report("Pause to a still picture, browser slowed 4×", spread(delays))
+
+
+def rerunning(browser, server):
+    for size, name in [(None, "15×10"), (1.0, "100×100")]:
+        tab = open_tab(browser, server, size)
+        delays = []
+        for index in range(2 * REPEATS):
+            tab.hold_slider("Centre μx", 0.5 + 0.04 * index)
+            watch(tab.page, tab.status, 1)
+            tab.page.mouse.up()
+            tab.page.wait_for_timeout(800)
+            changes, released = tab.page.evaluate("[changes, released]")
+            episodes = [int(text.split("Episode ")[1].split()[0]) for _, text in changes]
+            first = next(i for i in range(1, len(changes)) if episodes[i] < episodes[i - 1])
+            delays.append((changes[first][0] - released) / 1000)
+        tab.close()
+        report(f"slider release to the new run's first frame, {name}", spread(delays))
+
+
+def opening(browser, server):
+    delays = []
+    for _ in range(REPEATS):
+        tab = Tab(browser, server.url)  # a new profile, so nothing is cached
+        tab.status.wait_for(state="attached")
+        tab.status.evaluate(WATCH)
+        tab.wait_for(r"Episode [1-9]\d")
+        changes = tab.page.evaluate("changes")
+        delays.append(next(at for at, text in changes if "Playing" in text and " 0 of" not in text))
+        tab.close()
+    report("opening the page to a moving agent, empty browser cache", spread([d / 1000 for d in delays]))
+
+
+def long_runs(browser, _):
+    for target in (1000, 1_000_000):
+        with Server() as server:
+            sizes = []
+            tab = open_tab(browser, server, episodes=1.0 if target > 1000 else 12 / 30)
+            tab.choose("Update", "As fast as possible")
+            tab.wait_for(f"Finished · Episode {target} ")
+            memory = psutil.Process(server.process.pid).memory_info().rss
+            tab.choose("Update", "After every episode")
+            devtools = tab.page.context.new_cdp_session(tab.page)
+            devtools.send("Network.enable")
+            devtools.on(
+                "Network.webSocketFrameReceived",
+                lambda event, sizes=sizes: sizes.append(len(event["response"]["payloadData"])),
+            )
+            tab.press("Extend")
+            tab.wait_for("Playing")
+            sizes.clear()
+            rate = frame_rate(tab.page, tab.status)
+            tab.close()
+            report(
+                f"playing on after {target:,} episodes",
+                f"{rate:.0f} frames a second, {sum(sizes) / rate / SECONDS / 1000:.1f} kB a frame, "
+                f"server memory {memory / 1e6:.0f} MB",
+            )
+
+
+def compiling(browser, _):
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        Server(env=os.environ | {"NUMBA_CACHE_DIR": empty}) as server,
+    ):
+        other = Tab(browser, server.url).wait_until_moving()
+        other.pause()
+        tab = Tab(browser, server.url).wait_until_moving()
+        tab.status.evaluate(WATCH)
+        other.choose("Agent", "Q-learning")
+        started = time.perf_counter()
+        other.wait_for("Playing")
+        waited = time.perf_counter() - started
+        times = [moment for moment, _ in tab.page.evaluate("changes")]
+        gap = max(later - earlier for earlier, later in zip(times, times[1:], strict=False))
+        tab.close()
+        other.close()
+    report(
+        "another tab at 10 frames a second, while an agent compiles",
+        f"longest gap {gap / 1000:.2f} s during the {waited:.1f} s compile",
+    )
+
+
+MEASURES = [painting, fast_pace, pausing, rerunning, opening, long_runs, compiling]
+
+if __name__ == "__main__":
+    import sys
+
+    print("| measure | result |\n|---|---|")
+    with sync_playwright() as playwright, Server() as server:
+        browser = launch(playwright)
+        Tab(browser, server.url).wait_until_moving().close()
+        for measure in MEASURES:
+            if measure.__name__ in sys.argv or len(sys.argv) == 1:
+                measure(browser, server)
