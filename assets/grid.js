@@ -27,7 +27,7 @@ function clearedContext(canvas, width, height) {
 }
 
 class Board {
-  constructor(plot, plotElement) {
+  constructor(plot, plotElement, buttons) {
     this.plot = plot
     this.channel = plot.tags[0]
     this.canvas = element("canvas", "marks")
@@ -37,8 +37,11 @@ class Board {
     this.hint = element("span", "hint")
     this.legend = element("div", "legend")
     this.board = element("div", "board", plotElement, this.canvas)
+    this.toolbar = element("div", "toolbar", ...buttons)
+    this.waiting = []
+    this.picture = {}
     const room = element("div", "room", this.board)
-    this.root = element("div", "view", this.status, this.notes, room, this.legend, this.tooltip)
+    this.root = element("div", "view", this.toolbar, this.status, this.notes, room, this.legend, this.tooltip)
 
     this.tooltip.hidden = true
     Object.assign(this.tooltip, {role: "tooltip"})
@@ -55,7 +58,7 @@ class Board {
     const watch = (model, names, react) => {
       for (const name of names) model.properties[name].change.connect(() => { react?.(); this.requestPaint() })
     }
-    watch(channel, ["picture"])
+    watch(channel, ["picture"], () => this.receive())
     watch(channel, ["scene"], () => this.setScene())
     watch(channel, ["dark"], () => { this.colours = null })
     watch(plot, ["inner_width", "inner_height"])
@@ -63,23 +66,41 @@ class Board {
     watch(plot.y_range, ["start", "end"])
     for (const type of ["pointermove", "pointerdown"]) board.addEventListener(type, (event) => this.point(event))
     board.addEventListener("pointerleave", (event) => { if (event.pointerType == "mouse") this.point(null) })
-    board.addEventListener("dblclick", () => { plot.x_range.reset(); plot.y_range.reset() })
+    board.addEventListener("dblclick", () => this.fit())
   }
 
   setScene() {
-    this.scene = JSON.parse(this.channel.scene)
-    this.board.style.setProperty("--columns", this.scene.width)
-    this.board.style.setProperty("--rows", this.scene.height)
+    const old = this.scene, {width, height} = this.scene = JSON.parse(this.channel.scene)
+    if (old?.width != width || old?.height != height) this.fit()
+    this.waiting = []
+    this.receive()
   }
 
-  // Only the newest picture is painted, and the answer lets the server send another.
+  fit() {
+    const {width, height} = this.scene, right = width - 0.5, bottom = height - 0.5
+    this.board.style.setProperty("--columns", width)
+    this.board.style.setProperty("--rows", height)
+    const closest = Math.min(4 / Math.min(width, height), 1) // zooming stops at four cells
+    this.plot.x_range.setv({bounds: [-0.5, right], min_interval: closest * width, start: -0.5, end: right})
+    this.plot.y_range.setv({bounds: [-0.5, bottom], min_interval: closest * height, start: bottom, end: -0.5})
+  }
+
+  // Pictures are painted in turn. Skipping to the newest would let Nagle's algorithm bunch them.
+  receive() {
+    const picture = JSON.parse(this.channel.picture)
+    if (picture.state != "Playing" || document.hidden) this.waiting = []
+    this.waiting.push(picture)
+  }
+
+  // The answer lets the server send another.
   requestPaint() {
     this.request ||= requestAnimationFrame(() => {
       this.request = 0
       if (!this.root.isConnected || !this.plot.properties.inner_width.dirty) return
-      const picture = JSON.parse(this.channel.picture)
+      const picture = this.picture = this.waiting.shift() ?? this.picture
       this.paint(picture)
-      if (picture.sequence) this.root.dataset.painted = this.channel.painted = picture.sequence
+      if (picture.sequence) this.channel.painted = picture.sequence
+      if (this.waiting.length) this.requestPaint()
     })
   }
 
@@ -98,7 +119,8 @@ class Board {
   makePen() {
     const {inner_width: width, inner_height: height, x_range: xs, y_range: ys} = this.plot
     const {min_border_left: left, min_border_top: top} = this.plot, columns = this.scene.width
-    this.canvas.style.cssText = `left: ${left}px; top: ${top}px; width: ${width}px; height: ${height}px`
+    const place = `left: ${left}px; top: ${top}px; width: ${width}px; height: ${height}px`
+    if (place != this.place) this.canvas.style.cssText = this.place = place
     const across = width / (xs.end - xs.start), down = height / (ys.start - ys.end)
     const [x0, x1, y0, y1] = [xs.start, xs.end, ys.end, ys.start].map(Math.round)
     const visible = []
@@ -120,6 +142,7 @@ class Board {
     if (!this.colours) this.setColours()
     const pen = this.makePen(), {scene} = this
     if (picture.status) setText(this.status, picture.status)
+    if (this.toolbar.dataset.state != picture.state) this.toolbar.dataset.state = picture.state
     setText(this.notes, picture.notes?.join(" ") ?? "")
     const cramped = picture.arrowsOn && pen.size < FOUR_ARROWS_PX
     setText(this.hint, cramped ? "Scroll to zoom in for all arrows" : "Scroll zooms, double-click resets")
@@ -178,7 +201,7 @@ class Board {
 }
 
 export function render({model}) {
-  const board = new Board(model.plot, model.get_child("plot"))
+  const board = new Board(model.plot, model.get_child("plot"), model.get_child("buttons"))
   model.on("after_layout", () => board.requestPaint())
   model.on("remove", forwardKeys(board.channel))
   return board.root

@@ -42,9 +42,6 @@ function arrowShape(code) {
 const stamps = new Map()
 
 function stamp(pen, code, move, lone) {
-  const style = `${pen.size} ${pen.colours.ink} ${devicePixelRatio}`
-  if (stamps.style != style) stamps.clear()
-  stamps.style = style
   const key = code + 256 * (move[0] + 1 + 3 * (move[1] + 1)) + 4096 * lone
   if (!stamps.has(key)) {
     const side = Math.ceil(pen.size * devicePixelRatio), image = new OffscreenCanvas(side, side)
@@ -61,6 +58,9 @@ function stamp(pen, code, move, lone) {
 
 function drawArrows(pen, codes, moves, cells) {
   const lone = pen.size < FOUR_ARROWS_PX, ratio = devicePixelRatio
+  const style = `${pen.size} ${pen.colours.ink} ${ratio}`
+  if (stamps.style != style) stamps.clear()
+  stamps.style = style
   pen.context.save()
   pen.context.resetTransform()
   for (const cell of cells) {

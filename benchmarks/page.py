@@ -1,7 +1,9 @@
 """The page in headless Chromium, with the server and the browser on the same machine."""
 
+import itertools
 import os
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -94,7 +96,9 @@ def fast_pace(browser, server):
             shown = [each for each in watch(tab.page, tab.status, 3) if "Playing" in each[1]]
             tab.close()
             (began, first), (ended, last) = shown[0], shown[-1]
-            steps = [int(text.split(" · ")[-1].split()[0].replace(",", "")) for text in (first, last)]
+            steps = [
+                int(text.split(" · ")[-1].split()[0].replace(",", "")) for text in (first, last)
+            ]
             live = 1000 * (steps[1] - steps[0]) / (ended - began)
 
             run = td.Run(td.worlds.GaussianGrid(**world), td.agents.Sarsa(), episodes=8_000_000)
@@ -103,7 +107,7 @@ def fast_pace(browser, server):
             run.advance(steps=steps[1] - steps[0])
             bulk = (steps[1] - steps[0]) / (time.perf_counter() - started)
             report(
-                f"as fast as possible, {run.world.width}×{run.world.height}, interval {interval} ms",
+                f"as fast as possible, {run.world.width}×{run.world.height}, every {interval} ms",
                 f"{live / 1e6:.0f} M steps a second, {live / bulk:.0%} of `finish()`, "
                 f"at {1000 * (len(shown) - 1) / (ended - began):.0f} frames a second",
             )
@@ -111,14 +115,18 @@ def fast_pace(browser, server):
 
 def pausing(browser, server):
     tab = open_tab(browser, server)
+    box = tab.button("Pause").bounding_box()
+    centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     devtools = tab.page.context.new_cdp_session(tab.page)
     devtools.send("Emulation.setCPUThrottlingRate", {"rate": 4})
     delays = []
     for _ in range(2 * REPEATS):
         watch(tab.page, tab.status, 1.5)
-        tab.pause()
-        tab.page.wait_for_timeout(700)
-        delays.append(tab.page.evaluate("changes.at(-1)[0] - released") / 1000)
+        tab.page.mouse.click(*centre)  # no locator: its polling would load the slowed browser
+        tab.page.wait_for_timeout(1500)
+        (stilled, text), released = tab.page.evaluate("[changes.at(-1), released]")
+        assert "Paused" in text
+        delays.append((stilled - released) / 1000)
         tab.press("Play")
     tab.close()
     report("Pause to a still picture, browser slowed 4×", spread(delays))
@@ -145,13 +153,15 @@ def opening(browser, server):
     delays = []
     for _ in range(REPEATS):
         tab = Tab(browser, server.url)  # a new profile, so nothing is cached
-        tab.status.wait_for(state="attached")
         tab.status.evaluate(WATCH)
         tab.wait_for(r"Episode [1-9]\d")
         changes = tab.page.evaluate("changes")
         delays.append(next(at for at, text in changes if "Playing" in text and " 0 of" not in text))
         tab.close()
-    report("opening the page to a moving agent, empty browser cache", spread([d / 1000 for d in delays]))
+    report(
+        "opening the page to a moving agent, empty browser cache",
+        spread([d / 1000 for d in delays]),
+    )
 
 
 def long_runs(browser, _):
@@ -195,7 +205,7 @@ def compiling(browser, _):
         other.wait_for("Playing")
         waited = time.perf_counter() - started
         times = [moment for moment, _ in tab.page.evaluate("changes")]
-        gap = max(later - earlier for earlier, later in zip(times, times[1:], strict=False))
+        gap = max(later - earlier for earlier, later in itertools.pairwise(times))
         tab.close()
         other.close()
     report(
@@ -207,8 +217,6 @@ def compiling(browser, _):
 MEASURES = [painting, fast_pace, pausing, rerunning, opening, long_runs, compiling]
 
 if __name__ == "__main__":
-    import sys
-
     print("| measure | result |\n|---|---|")
     with sync_playwright() as playwright, Server() as server:
         browser = launch(playwright)

@@ -132,7 +132,11 @@ def build_loop(agent: type[Agent]) -> Loop:
                 open_episode(machine, begin(machine.world, learner.random))
             step = experience(machine)
             absorb(machine, step)
-            if cursor.steps >= step_limit or cursor.episode >= episode_limit or learner.now.diverged:
+            if (
+                cursor.steps >= step_limit
+                or cursor.episode >= episode_limit
+                or learner.now.diverged
+            ):
                 return report(machine, step)
 
     return Loop(advance, absorb)

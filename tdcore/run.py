@@ -88,9 +88,7 @@ class Run:
         **settings: Any,
     ) -> None:
         if not isinstance(world, World):
-            raise ValueError(
-                f"world must be a world, such as GaussianGrid() or from_gymnasium(env), not {world!r}"
-            )
+            raise ValueError(f"world must be a world, such as from_gymnasium(env), not {world!r}")
         if not isinstance(agent, Agent):
             raise ValueError(f"agent must be an agent, such as Sarsa(), not {agent!r}")
         if settings.get("horizon") is None:
@@ -119,12 +117,14 @@ class Run:
         marks = min(PATHS_KEPT * (self.settings.horizon + 1), LONGEST_TRAIL)
         trail = np.zeros(2 ** math.ceil(math.log2(marks)), np.int64)
         cursor, history = record(CURSOR_FIELDS), self._blank_history()
-        self._install(Machine(table.sampler, learner, self.settings.horizon, cursor, history, trail))
+        self._install(
+            Machine(table.sampler, learner, self.settings.horizon, cursor, history, trail)
+        )
 
     def _blank_history(self) -> History:
         episodes = self.settings.episodes
-        scores = (np.zeros(episodes, dtype) for dtype in (np.int64, float, float, bool))
-        return History(*scores, *self.agent.rates(np.arange(episodes)))
+        scores = [np.zeros(episodes, dtype) for dtype in (np.int64, float, float, bool)]
+        return History._make([*scores, *self.agent.rates(np.arange(episodes))])
 
     def _install(self, machine: Machine) -> None:
         self._machine = machine
@@ -161,7 +161,9 @@ class Run:
             index = self.episode
             self.advance(episodes=1)
             if self.episode > index:
-                yield Episode(index, *(column[index].item() for column in self._machine.history[:4]))
+                yield Episode(
+                    index, *(column[index].item() for column in self._machine.history[:4])
+                )
 
     def advance(
         self, *, steps: int | None = None, episodes: int | None = None, seconds: float = math.inf

@@ -38,7 +38,9 @@ class Server:
         )
         for _ in range(600):
             with contextlib.suppress(OSError):
-                urllib.request.urlopen(f"http://127.0.0.1:{self.port}/static/js/bokeh.min.js").close()
+                urllib.request.urlopen(
+                    f"http://127.0.0.1:{self.port}/static/js/bokeh.min.js"
+                ).close()
                 return self
             if self.process.poll() is not None:
                 break
@@ -57,7 +59,7 @@ class Server:
 
 
 def find_chromium(playwright):
-    """The path of a Chromium: $CHROMIUM, one on PATH, or Playwright's own. None if there is none."""
+    """The path of a Chromium: $CHROMIUM, one on PATH, or Playwright's own; or None."""
     names = ["chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path]
     return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
@@ -89,7 +91,9 @@ class Tab:
         return int(re.search(r"Episode (\d+)", self.status.text_content())[1])
 
     def steps(self):
-        return int(re.search(r"([\d,]+) steps in all", self.status.text_content())[1].replace(",", ""))
+        return int(
+            re.search(r"([\d,]+) steps in all", self.status.text_content())[1].replace(",", "")
+        )
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -121,7 +125,9 @@ class Tab:
         rail.hover()
         self.page.mouse.down()
         box = rail.bounding_box()
-        self.page.mouse.move(box["x"] + fraction * box["width"], box["y"] + box["height"] / 2, steps=2)
+        self.page.mouse.move(
+            box["x"] + fraction * box["width"], box["y"] + box["height"] / 2, steps=2
+        )
 
     def drag(self, label, fraction):
         self.hold_slider(label, fraction)
@@ -130,7 +136,8 @@ class Tab:
     def point_at(self, x, y, width, height):
         box = self.canvas.bounding_box()
         self.page.mouse.move(
-            box["x"] + (x + 0.5) / width * box["width"], box["y"] + (y + 0.5) / height * box["height"]
+            box["x"] + (x + 0.5) / width * box["width"],
+            box["y"] + (y + 0.5) / height * box["height"],
         )
 
     def close(self):

@@ -3,7 +3,13 @@
 import math
 
 import panel as pn
-from bokeh.models import BasicTicker, ColumnDataSource, CustomJSTickFormatter, Range1d
+from bokeh.models import (
+    BasicTicker,
+    ColumnDataSource,
+    CustomJSTickFormatter,
+    GlyphRenderer,
+    Range1d,
+)
 from bokeh.plotting import figure
 
 from tdlab import palette, resources
@@ -33,6 +39,7 @@ class CurveView:
         self._source = ColumnDataSource({name: [] for name in ["episode", *columns]})
         self._episodes = Range1d(0, 1)
         self._ranges = {name: Range1d(0, 1) for name in PLOTS}
+        self._bands: list[GlyphRenderer] = []
         self.panels = [self._plot(name) for name in PLOTS]
 
     def _plot(self, name: str) -> pn.pane.Bokeh:
@@ -48,10 +55,11 @@ class CurveView:
             min_border_left=68,
             min_border_right=20,
         )
-        plot.varea(
+        band = plot.varea(
             "episode", f"{name}_low", f"{name}_high", source=self._source, color=colour, alpha=0.22
         )
-        plot.line("episode", name, source=self._source, color=colour, line_width=1.5)
+        self._bands.append(band)
+        plot.line("episode", name, source=self._source, color=colour)
         plot.axis.ticker = BasicTicker(desired_num_ticks=4, num_minor_ticks=0)
         plot.axis.formatter = CustomJSTickFormatter(code=resources.text("ticks.js"))
         plot.xgrid.visible = False
@@ -59,6 +67,8 @@ class CurveView:
 
     def show(self, curves: Curves) -> None:
         self._source.data = dict(curves.columns)
+        for band in self._bands:
+            band.visible = curves.width > 1
         self._episodes.end = curves.span
         for name, axis in self._ranges.items():
             low, high = curves.columns[f"{name}_low"], curves.columns[f"{name}_high"]

@@ -12,6 +12,7 @@ Columns = dict[str, NDArray[np.float32]]
 
 class Curves(NamedTuple):
     span: int  # the episodes that the x axis covers
+    width: int  # the episodes in one bin
     columns: Columns  # "episode", and each name with "name_low" and "name_high"
 
 
@@ -42,4 +43,4 @@ class Binner:
             for suffix, row in (("", mean), ("_low", low), ("_high", high)):
                 columns[name + suffix] = row[: len(starts)].copy()
         self._complete = done // self._width
-        return Curves(min(planned, self._width * self._bins), columns)
+        return Curves(min(planned, self._width * self._bins), self._width, columns)

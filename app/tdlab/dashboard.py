@@ -7,6 +7,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 from bokeh.document import Document
+from panel.util import edit_readonly
 
 from tdcore import Run
 from tdlab import palette, resources
@@ -23,6 +24,7 @@ def _theme(primary: str) -> dict[str, Any]:
     return {
         "palette": {"primary": {"main": primary}},
         "typography": {"fontSize": 12.5, "button": {"textTransform": "none"}},
+        "components": {"MuiButtonBase": {"defaultProps": {"disableTouchRipple": True}}},
     }
 
 
@@ -54,12 +56,20 @@ class Dashboard:
                 "Summary": self._open_summary,
             }
         )
-        self._grid, self._curves = GridView(), CurveView()
+        self._grid, self._curves = GridView(list(self._transport.buttons.values())), CurveView()
         self._formulas = pn.pane.HTML(
-            sizing_mode="stretch_width", margin=0, stylesheets=[resources.text("formulas.css")]
+            disable_math=False,
+            sizing_mode="stretch_width",
+            margin=0,
+            stylesheets=[resources.text("formulas.css")],
         )
+        self._summary_body = pn.Column()
         self._summary = pmui.Dialog(
-            title="The run so far", show_close_button=True, close_on_click=True, width_option="lg"
+            self._summary_body,
+            title="The run so far",
+            show_close_button=True,
+            close_on_click=True,
+            width_option="lg",
         )
         self.page = pmui.Page(
             title="tdlab",
@@ -75,12 +85,15 @@ class Dashboard:
             main=[
                 _region(
                     "workspace",
-                    _region("stage", self._transport.view, self._grid.panel, self._formulas),
+                    _region("stage", self._grid.panel, self._formulas),
                     _region("curves", *self._curves.panels),
                 ),
                 self._summary,
             ],
         )
+        # Unlink the server-wide busy flag, or any tab's click would lay out every tab again.
+        with edit_readonly(self.page):
+            self.page.busy = False
         self._grid.set_dark(self.page.dark_theme)
         self._show_world(self._sidebar.experiment.world, {})
         self.page.param.watch(lambda event: self._grid.set_dark(event.new), "dark_theme")
@@ -109,7 +122,6 @@ class Dashboard:
             self._show_world(frame.experiment.world, frame.picture)
             if frame.curves:
                 self._curves.show(frame.curves)
-            self._transport.show(frame.state)
 
     def _show_world(self, world: Any, picture: dict[str, Any]) -> None:
         if world.grid is not self._grid.grid:
@@ -133,9 +145,15 @@ class Dashboard:
             from tdlab.summary import summarise
 
             figure = hv.render(summarise(run, dark=dark))
-            self._soon(lambda: self._summary.param.update(objects=[pn.pane.Bokeh(figure)]))
+            self._soon(reveal, figure)
 
-        self._summary.param.update(objects=[pmui.LinearProgress(value=-1)], open=True)
+        def reveal(figure: Any) -> None:
+            self._summary_body.objects = [pn.pane.Bokeh(figure)]
+            self._summary.open = True
+            button.loading = False
+
+        button = self._transport.buttons["Summary"]
+        button.loading = True
         self._player.inspect(draw)
 
 

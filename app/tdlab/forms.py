@@ -74,7 +74,9 @@ class Slider(Field):
         low, high = span or setting.softbounds
         if setting.step is not None:
             return {"start": min(low, value), "end": max(high, value)}
-        rungs = (float(f"{rung}e{power}") for power, rung in itertools.product(range(-6, 9), LADDER))
+        rungs = (
+            float(f"{rung}e{power}") for power, rung in itertools.product(range(-6, 9), LADDER)
+        )
         whole = isinstance(setting, Integer)
         usable = {rung for rung in rungs if low <= rung <= high and (rung % 1 == 0 or not whole)}
         values = map(setting.clean, sorted(usable | {value, low}))
@@ -92,14 +94,20 @@ class Slider(Field):
 
 class PairField:
     def __init__(self, setting: Pair, changed: Changed, value: tuple[float, float]) -> None:
-        self._x = Slider(setting, f"{setting.label}x", lambda x: changed((x, self._at[1])), value[0])
-        self._y = Slider(setting, f"{setting.label}y", lambda y: changed((self._at[0], y)), value[1])
+        self._x = Slider(
+            setting, f"{setting.label}x", lambda x: changed((x, self._at[1])), value[0]
+        )
+        self._y = Slider(
+            setting, f"{setting.label}y", lambda y: changed((self._at[0], y)), value[1]
+        )
         self._at = value
         self.view = column(self._x.view, self._y.view)
 
     def show(self, value: tuple[float, float], span: tuple[Span, Span] | None = None) -> None:
         self._at = value
-        for slider, part, limits in zip((self._x, self._y), value, span or (None, None), strict=True):
+        for slider, part, limits in zip(
+            (self._x, self._y), value, span or (None, None), strict=True
+        ):
             slider.show(part, limits)
 
 
@@ -113,7 +121,7 @@ class RateField:
             menu(f"{setting.label} schedule", setting.doc, kinds, type(value)),
         )
         self._recent: dict[type, Schedule] = {}
-        self._form = Form(changed, prefix=f"{setting.label.split()[-1]} ")
+        self._form = Form(changed, prefix=f"{str(setting.label).split()[-1]} ")
         self.view = column(self._menu.view, self._form.view)
 
     def show(self, value: Schedule, span: None = None) -> None:
@@ -159,9 +167,12 @@ class Form:
         self._settings, declared, fields = settings, settings.declared(), {}
         for name in declared if names is None else names:
             setting, value = declared[name], getattr(settings, name)
-            known, field = self._fields.get(name, (None, None))
-            if known is not setting:
-                field = make_field(setting, self._prefix + setting.label, self._editor(name), value)
+            if name in self._fields and self._fields[name][0] is setting:
+                field = self._fields[name][1]
+            else:
+                field = make_field(
+                    setting, f"{self._prefix}{setting.label}", self._editor(name), value
+                )
             field.show(value, settings.spans().get(name))
             fields[name] = setting, field
         if fields != self._fields or list(fields) != list(self._fields):

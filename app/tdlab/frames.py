@@ -53,7 +53,10 @@ def path_segments(paths: list[NDArray[Any]], grid: Grid) -> tuple[NDArray[Any], 
     for age in range(min(len(paths), 1 + within_budget.sum()))[::-1]:
         path = paths[-1 - age]
         first, second = np.minimum(path[:-1], path[1:]), np.maximum(path[:-1], path[1:])
-        dx, dy = second % grid.width - first % grid.width, second // grid.width - first // grid.width
+        dx, dy = (
+            second % grid.width - first % grid.width,
+            second // grid.width - first // grid.width,
+        )
         for index, move in enumerate(SEGMENT_MOVES):
             ages[4 * first[(dx == move[0]) & (dy == move[1])] + index] = age
     segments = np.flatnonzero(ages >= 0)
@@ -63,7 +66,7 @@ def path_segments(paths: list[NDArray[Any]], grid: Grid) -> tuple[NDArray[Any], 
 def describe_marks(run: Run, grid: Grid, paths_shown: int, arrows: bool) -> dict[str, Any]:
     paths, step = run.paths(max(paths_shown, 1)), run.last_step
     segments, ages = path_segments(paths if paths_shown else [], grid)
-    dots = np.flatnonzero(np.bincount(paths[-1])) if paths and paths_shown else []
+    dots: Any = np.flatnonzero(np.bincount(paths[-1])) if paths and paths_shown else []
     marks = {
         "arrows": _encoded(arrow_codes(run, grid), "u1") if arrows else "",
         "segments": _encoded(segments, "<u4"),

@@ -20,7 +20,7 @@ from bokeh.models import (
     WheelZoomTool,
 )
 from bokeh.plotting import figure
-from panel.custom import Child, JSComponent
+from panel.custom import Child, Children, JSComponent
 
 from tdcore.worlds import Cell, Grid
 from tdlab import frames, palette, resources
@@ -43,26 +43,26 @@ class Channel(DataModel):
 
 class Canvas(JSComponent):
     plot = Child()
+    buttons = Children()
 
     _esm = "\n".join(resources.text(name) for name in ("marks.js", "shortcuts.js", "grid.js"))
     _stylesheets = [resources.text("grid.css")]  # noqa: RUF012
 
 
 class GridView:
-    def __init__(self) -> None:
+    def __init__(self, buttons: list[Any]) -> None:
         self.channel = Channel()
         self.grid: Grid | None = None
         self._colours = LinearColorMapper(low=-1, high=1)
         self._surface = ColumnDataSource({"image": [], "width": [], "height": []})
-        self._columns, self._rows = Range1d(-0.5, 0.5), Range1d(0.5, -0.5)
 
         zoom = WheelZoomTool(zoom_on_axis=False, maintain_focus=False)
         plot = figure(
-            x_range=self._columns,
-            y_range=self._rows,
+            x_range=Range1d(0, 1, syncable=False),  # the browser fits these to the grid
+            y_range=Range1d(1, 0, syncable=False),
             x_axis_label="x (column)",
             y_axis_label="y (row)",
-            tools=["pan", zoom, "reset"],
+            tools=["pan", zoom],
             active_scroll=zoom,
             toolbar_location=None,
             sizing_mode="stretch_both",
@@ -90,6 +90,7 @@ class GridView:
         )
         plot.add_layout(colour_bar, "right")
         self.panel = Canvas(
+            buttons=buttons,
             plot=pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0),
             sizing_mode="stretch_both",
             margin=0,
@@ -105,10 +106,6 @@ class GridView:
         self.channel.picture = json.dumps(picture)
 
     def _set_grid(self, grid: Grid) -> None:
-        if self.grid is None or self.grid.cells.shape != grid.cells.shape:
-            right, bottom = grid.width - 0.5, grid.height - 0.5
-            self._columns.update(start=-0.5, end=right, reset_end=right, bounds=(-0.5, right))
-            self._rows.update(start=bottom, end=-0.5, reset_start=bottom, bounds=(-0.5, bottom))
         self.grid = grid
         surface = np.where(grid.cells == Cell.WALL, np.nan, grid.surface).astype(np.float32)
         reach = float(np.nanmax(np.abs(surface))) or 1.0

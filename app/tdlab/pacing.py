@@ -32,8 +32,6 @@ class Pacer:
 
     @property
     def watched(self) -> bool:
-        if self._painted == 0:
-            return False
         return self._painted == self._sent or self._clock() - self._waiting_since < PATIENCE_SECONDS
 
     def has_room(self, urgent: bool = False) -> bool:

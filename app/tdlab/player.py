@@ -23,7 +23,7 @@ from tdlab.pacing import Pacer
 
 CURVE_NAMES = ("length", "discounted_return", "epsilon")
 CURVE_SECONDS = 0.4  # the plots cost the browser more than the grid, so they are drawn less often
-SLICE_SECONDS = 0.02  # the longest that a command waits for learning
+SLICE_SECONDS = 0.008  # how long a command may wait for learning
 DIVERGED = "The values have diverged, so the run has stopped."
 
 Arguments = ParamSpec("Arguments")
@@ -32,7 +32,6 @@ Arguments = ParamSpec("Arguments")
 @dataclass(frozen=True)
 class Frame:
     experiment: Experiment
-    state: str  # "Playing", "Paused", "Finished" or "Stopped"
     picture: dict[str, Any]  # read by assets/grid.js
     curves: Curves | None
 
@@ -149,11 +148,13 @@ class Player:
                 logging.getLogger(__name__).exception("The run stopped")
                 self._failure = f"The run stopped: {type(error).__name__}: {error}"
                 picture = {"sequence": self._pacer.send(), "status": self._failure}
-                self._publish(Frame(self._experiment, "Stopped", picture, None))
+                self._publish(Frame(self._experiment, picture, None))
 
     @property
     def _learning(self) -> bool:
-        return self._playing and not self._failure and not self._run.finished and self._pacer.watched
+        return (
+            self._playing and not self._failure and not self._run.finished and self._pacer.watched
+        )
 
     def _obey(self) -> None:
         """Carry out the waiting commands. With nothing else to do, wait for one."""
@@ -178,7 +179,7 @@ class Player:
             elif due and pace == "step":
                 self._run.advance(steps=1)
             elif due:
-                self._run.advance(episodes=1, seconds=5 * SLICE_SECONDS)
+                self._run.advance(episodes=1, seconds=10 * SLICE_SECONDS)
             self._changed |= self._run.finished
         if due:
             pacer.schedule(self._display.interval / 1000)
@@ -190,9 +191,12 @@ class Player:
         run, display, grid = self._run, self._display, self._run.world.grid
         assert grid is not None
         state = "Finished" if run.finished else "Playing" if self._playing else "Paused"
-        picture = frames.describe_marks(run, grid, display.paths, display.arrows and self._arrows_fit)
+        picture = frames.describe_marks(
+            run, grid, display.paths, display.arrows and self._arrows_fit
+        )
         picture |= {
             "sequence": self._pacer.send(),
+            "state": state,
             "status": f"{state} · {frames.describe_progress(run)}",
             "notes": self._notes + [DIVERGED] * run.diverged,
             "arrowsOn": display.arrows,
@@ -205,4 +209,4 @@ class Player:
         if self._plotted != run.episode and settled:
             curves = self._binner.reduce(run.history, run.settings.episodes)
             self._plotted, self._plotted_at = run.episode, now
-        return Frame(self._experiment, state, picture, curves)
+        return Frame(self._experiment, picture, curves)

@@ -2,12 +2,12 @@
 
 import functools
 import tomllib
+from importlib.resources import files
 from pathlib import Path
 
 from tdcore.experiment import Experiment
-from tdlab import assets
 
-ASSETS = Path(assets.__file__).parent
+ASSETS = Path(str(files("tdlab.assets")))
 
 
 @functools.cache
@@ -19,5 +19,5 @@ def text(name: str) -> str:
 def presets() -> dict[str, Experiment]:
     """The experiments by title, in menu order. The page opens with the first."""
     paths = sorted((ASSETS / "presets").glob("*.toml"))
-    files = (tomllib.loads(path.read_text(encoding="utf-8")) for path in paths)
-    return {file["title"]: Experiment.from_dict(file) for file in files}
+    contents = (tomllib.loads(path.read_text(encoding="utf-8")) for path in paths)
+    return {file["title"]: Experiment.from_dict(file) for file in contents}

@@ -1,6 +1,7 @@
 """Serving the page."""
 
 import errno
+import gc
 import socket
 import threading
 import webbrowser
@@ -38,6 +39,8 @@ def serve(address: str, port: int, origins: tuple[str, ...], open_browser: bool)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--allow-origin") from None
 
+    # The libraries' objects live for ever. Scanning them would stall every tab now and then.
+    gc.freeze()
     # The first agent compiles while the browser starts.
     first = next(iter(resources.presets().values()))
     threading.Thread(target=first.start, daemon=True).start()

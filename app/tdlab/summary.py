@@ -51,11 +51,13 @@ def value_map(run: Run, grid: Grid, dark: bool) -> hv.Overlay:
     y, x = np.nonzero(grid.cells == Cell.GOAL)
     goals = hv.Points((x, y), axes)
 
-    states, actions = np.nonzero(greedy_mask(run.q, offered) & visited[:, None])
+    states, actions = np.nonzero(greedy_mask(run.q, offered) & np.reshape(visited, (-1, 1)))
     y, x = np.divmod(states, grid.width)
     dx, dy = np.array([(move.dx, move.dy) for move in grid.moves])[actions].T
     # Markers turn on the screen, where y points up; the grid's y points down.
-    arrows = hv.Points((x + dx / 5, y + dy / 5, np.degrees(np.arctan2(-dy, dx)) - 90), axes, "angle")
+    arrows = hv.Points(
+        (x + dx / 5, y + dy / 5, np.degrees(np.arctan2(-dy, dx)) - 90), axes, "angle"
+    )
 
     cell = min(440 / grid.width, 320 / grid.height)
     ink = "white" if dark else "black"

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import panel as pn
 import panel_material_ui as pmui
 
 
@@ -25,24 +24,21 @@ KEYS_HELP = " · ".join(
     ["Space: play or pause"]
     + [f"{action.key.upper()}: {name.lower()}" for name, action in ACTIONS.items() if action.key]
 )
-LIT = {"Playing": "Play", "Paused": "Pause", "Finished": "Extend", "Stopped": "Restart"}
-NEED_STEPS_LEFT = ("Play", "Step", "Next episode")
 
 
 class Transport:
+    """The buttons never change, since each change has Panel lay out every plot again.
+
+    assets/grid.css lights and dims them through CSS variables instead.
+    """
+
     def __init__(self, handlers: dict[str, Callable[[], None]]) -> None:
-        self._state = ""
-        self._buttons = {name: self._button(name, handlers[name]) for name in ACTIONS}
         self.keys = {action.key: handlers[name] for name, action in ACTIONS.items() if action.key}
-        self.view = pn.Row(
-            *self._buttons.values(),
-            sizing_mode="stretch_width",
-            margin=0,
-            styles={"flex-wrap": "wrap", "gap": "6px"},
-        )
+        self.buttons = {name: self._button(name, handlers[name]) for name in ACTIONS}
 
     @staticmethod
     def _button(name: str, handler: Callable[[], None]) -> pmui.Button:
+        variable = f"--{name.split()[0].lower()}"
         return pmui.Button(
             label=name,
             icon=ACTIONS[name].icon,
@@ -50,16 +46,6 @@ class Transport:
             on_click=lambda _: handler(),
             variant="outlined",
             size="small",
-            disable_elevation=True,
+            sx={"backgroundColor": f"var({variable}-lit)", "opacity": f"var({variable}-dim)"},
             margin=0,
         )
-
-    def show(self, state: str) -> None:
-        if state == self._state:
-            return
-        self._state = state
-        for name, button in self._buttons.items():
-            button.param.update(
-                variant="contained" if name == LIT[state] else "outlined",
-                disabled=name in NEED_STEPS_LEFT and state in ("Finished", "Stopped"),
-            )

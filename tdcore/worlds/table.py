@@ -59,7 +59,9 @@ class Table:
             _is_distribution(self.probability) | ~self.offered,
             "probabilities must be at least 0 and sum to 1",
         )
-        _require(_is_distribution(self.start), "start probabilities must be at least 0 and sum to 1")
+        _require(
+            _is_distribution(self.start), "start probabilities must be at least 0 and sum to 1"
+        )
 
     @functools.cached_property
     def largest_reward(self) -> float:

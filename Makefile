@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lint bench
+
+run: $(VENV)/has-app
+	$(BIN)/tdlab serve $(ARGS)
+
+test: $(VENV)/has-test
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/has-bench
+	$(BIN)/python benchmarks/engine.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/page.py
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tdlab needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.13")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-app: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable .
+	touch $@
+
+$(VENV)/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable '.[$*]'
+	touch $@

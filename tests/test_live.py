@@ -1,0 +1,148 @@
+"""The parts behind the page that need no browser."""
+
+import queue
+
+import holoviews as hv
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import tdcore as td
+from tdlab import frames, pacing, resources
+from tdlab.curves import Binner
+from tdlab.display import Display
+from tdlab.player import Player
+from tdlab.summary import summarise
+
+DEFAULT = next(iter(resources.presets().values()))
+
+
+@given(st.lists(st.integers(0, 300), min_size=1, max_size=8))
+def test_bins_hold_the_mean_and_range_however_the_history_arrives(bursts):
+    values, binner = np.random.default_rng(0).normal(size=sum(bursts)), Binner(("x",), bins=10)
+    for done in np.cumsum(bursts):
+        curves = binner.reduce({"x": values[:done]}, planned=5000)
+        groups = [values[:done][at : at + curves.width] for at in range(0, done, curves.width)]
+        assert len(groups) <= 10
+        for name, reduce in [("x", np.mean), ("x_low", np.min), ("x_high", np.max)]:
+            assert_allclose(curves.columns[name], [reduce(group) for group in groups], rtol=1e-6)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-12])
+def test_arrows_rank_negative_and_tiny_values(scale):
+    run = DEFAULT.start()
+    run.q[0], run.visits[0] = scale * np.array([-1, -3, -2, -3]), [1, 1, 1, 0]
+    codes = frames.arrow_codes(run, run.world.grid)
+    assert (codes[0] & frames.GREEDY > 0).tolist() == [True, False, False, False]
+    assert (codes[0] & frames.TRIED > 0).tolist() == [True, True, True, False]
+    left, down, right, _ = codes[0] & frames.LONGEST
+    assert left > right > down > 0
+    assert not (codes[1] & (frames.GREEDY | frames.TRIED)).any()
+    assert not codes[3].any()
+
+
+def test_a_segment_takes_the_age_of_its_newest_path():
+    paths = [np.array([0, 1, 16]), np.array([0, 0, 1, 0, 15])]
+    segments, ages = frames.path_segments(paths, DEFAULT.world.grid)
+    drawn = {
+        (s // 4, frames.SEGMENT_MOVES[s % 4]): age for s, age in zip(segments, ages, strict=True)
+    }
+    assert drawn == {(0, (1, 0)): 0, (0, (0, 1)): 0, (1, (0, 1)): 1}
+
+
+def test_the_pacer_waits_for_the_browser_and_recovers_from_a_lost_answer():
+    now = [0.0]
+    pacer = pacing.Pacer(lambda: now[0])
+    for _ in range(pacing.IN_FLIGHT):
+        assert pacer.has_room()
+        pacer.send()
+    assert (pacer.has_room(), pacer.has_room(urgent=True), pacer.watched) == (False, True, True)
+    now[0] = pacing.PATIENCE_SECONDS
+    assert (pacer.watched, pacer.resend_due()) == (False, False)
+    now[0] = pacing.RESEND_SECONDS
+    assert pacer.resend_due()
+    pacer.acknowledge(pacer.send())
+    assert (pacer.has_room(), pacer.watched, pacer.resend_due()) == (True, True, False)
+
+
+class Viewer:
+    """Stands in for the browser."""
+
+    def __init__(self, experiment, **display):
+        self.frames = queue.Queue()
+        self.player = Player(experiment, Display(interval=10, **display), self.frames.put)
+
+    def __enter__(self):
+        self.player.thread.start()
+        return self
+
+    def until(self, text):
+        while True:
+            frame = self.frames.get(timeout=60)
+            self.player.acknowledge(frame.picture["sequence"])
+            if text in frame.picture["status"]:
+                return frame
+
+    def q(self):
+        answer = queue.Queue()
+        self.player.inspect(lambda run: answer.put(run.q.copy()))
+        return answer.get(timeout=60)
+
+    def __exit__(self, *_):
+        self.player.close()
+        self.player.thread.join(60)
+        assert not self.player.thread.is_alive()
+
+
+def test_watching_at_any_pace_learns_what_the_library_does():
+    with Viewer(DEFAULT, pace="step") as viewer:
+        viewer.until("step 5")
+        viewer.player.set_display(Display(interval=10, paths=0))
+        viewer.until("Episode 5 of")
+        viewer.player.step()
+        viewer.player.next_episode()
+        viewer.player.set_display(Display(pace="fast"))
+        viewer.player.play()
+        viewer.until("Finished")
+        assert_array_equal(viewer.q(), DEFAULT.start().finish().q)
+
+
+def test_an_unwatched_run_stands_still():
+    with Viewer(DEFAULT) as viewer:
+        sent = [viewer.frames.get(timeout=60) for _ in range(pacing.IN_FLIGHT + 1)]
+        assert sent[-1].picture["status"] == sent[-2].picture["status"]
+
+
+def test_a_failure_is_shown_and_another_experiment_recovers():
+    class Broken(td.agents.Sarsa):
+        def initial_values(self, shape, random):
+            raise MemoryError("no room")
+
+    with Viewer(type(DEFAULT)(DEFAULT.world, Broken(), DEFAULT.settings)) as viewer:
+        viewer.until("no room")
+        viewer.player.load(DEFAULT)
+        viewer.until("Episode 2 of")
+
+
+def test_the_default_shows_a_route_within_twenty_seconds():
+    episodes = 20_000 // Display().interval
+    lengths = DEFAULT.start().finish().history["length"]
+    assert lengths[:10].mean() > 150
+    assert lengths[episodes - 20 : episodes].mean() < 26
+
+
+def test_optimism_crosses_the_moat():
+    run = resources.presets()["Optimism crosses the moat"].start().finish()
+    assert run.history["terminated"][-50:].all()
+
+
+@pytest.mark.parametrize("episodes", [0, 1, 500])
+def test_the_summary_renders_outside_the_page(episodes):
+    run = DEFAULT.start()
+    run.advance(episodes=episodes)
+    layout = summarise(run)
+    assert hv.render(layout) is not None
+    image = layout.traverse(specs=[hv.Image])[0]
+    assert_allclose(image[0, 0], run.q[0].max() if episodes else np.nan)

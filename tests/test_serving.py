@@ -1,0 +1,97 @@
+"""Every documented way to install and start the page."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import psutil
+import pytest
+
+from harness import PANEL, ROOT, TDLAB, Server, Tab
+
+
+def call(*command, **options):
+    subprocess.run(command, check=True, **options)
+
+
+def assert_learns(browser, url):
+    tab = Tab(browser, url)
+    tab.wait_for(r"Episode [2-9]")
+    tab.close()
+    assert tab.errors == []
+
+
+def test_it_listens_on_loopback_alone(server):
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_a_taken_port_is_explained(server):
+    command = [TDLAB, "serve", "--no-browser", "--port", str(server.port)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1
+    assert f"Port {server.port} is already in use" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.browser
+def test_it_opens_under_the_numeric_address_too(browser, server):
+    assert_learns(browser, server.url.replace("localhost", "127.0.0.1"))
+
+
+@pytest.mark.browser
+def test_panel_serve(browser):
+    with Server((PANEL, "serve", "app", "--address", "127.0.0.1"), "/app", cwd=ROOT) as server:
+        assert_learns(browser, server.url)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """The working tree as a repository of its own, so that uncommitted changes are tested too."""
+    folder = tmp_path_factory.mktemp("source")
+    for name in ("tdcore", "app", "assets"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, folder)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for arguments in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "test"]):
+        call("git", *arguments, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(source):
+    call(sys.executable, "-m", "build", "--wheel", str(source))
+    return next((source / "dist").glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
+    call(sys.executable, "-m", "venv", str(folder))
+    return folder / "bin"
+
+
+@pytest.mark.install
+def test_the_wheel_holds_every_file(source, wheel):
+    homes = {"tdcore": "tdcore", "app/tdlab": "tdlab", "assets": "tdlab/assets"}
+    expected = {
+        f"{home}/{path.relative_to(source / folder).as_posix()}"
+        for folder, home in homes.items()
+        for path in (source / folder).rglob("*.*")
+    }
+    assert expected <= set(zipfile.ZipFile(wheel).namelist())
+
+
+@pytest.mark.install
+@pytest.mark.browser
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_copy_serves_from_any_folder(
+    origin, source, wheel, environment, browser, tmp_path
+):
+    target = str(wheel) if origin == "wheel" else f"git+{source.as_uri()}"
+    call(environment / "pip", "uninstall", "-qy", "tdlab")
+    call(environment / "pip", "install", "-q", "--no-compile", target)
+    with Server((environment / "tdlab", "serve", "--no-browser"), cwd=tmp_path) as server:
+        assert_learns(browser, server.url)

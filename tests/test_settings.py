@@ -1,0 +1,76 @@
+import math
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import tdcore as td
+from tdcore.agents import Sarsa
+from tdcore.schedules import Harmonic
+from tdcore.worlds import GaussianGrid
+
+
+def run(**settings):
+    return td.Run(GaussianGrid(), Sarsa(), **settings)
+
+
+@pytest.mark.parametrize(
+    ("make", "settings", "message"),
+    [
+        (Sarsa, {"alpha": 1.5}, "alpha must be a number from 0 to 1"),
+        (Sarsa, {"epsilon": math.nan}, "epsilon must be a number from 0 to 1"),
+        (Sarsa, {"epsilon": lambda k: 1}, "epsilon must be .* or a schedule"),
+        (Sarsa, {"alpah": 0.1}, "Did you mean 'alpha'"),
+        (Harmonic, {"c": 0}, "c must be a number from"),
+        (GaussianGrid, {"width": 7.5}, "width must be a whole number from 2 to 1,000"),
+        (GaussianGrid, {"width": True}, "width must be"),
+        (GaussianGrid, {"rho": 1}, "rho must be a number from -0.999 to 0.999"),
+        (GaussianGrid, {"sigma": (2, 0)}, "sigma must be two numbers"),
+        (GaussianGrid, {"sigma": 2}, "sigma must be two numbers"),
+        (GaussianGrid, {"mu": (15, 4)}, "mu must be inside the grid, with x from 0 to 14"),
+        (run, {"gamma": "0.9"}, "gamma must be a number from 0 to 1"),
+        (run, {"episodes": 10**12}, "episodes must be a whole number from 1 to"),
+        (run, {"horizon": 0}, "horizon must be a whole number from 1 to"),
+        (run, {"seed": -1}, "seed must be"),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_range(make, settings, message):
+    with pytest.raises(ValueError, match=message):
+        make(**settings)
+
+
+def test_a_class_in_place_of_an_agent_is_explained():
+    with pytest.raises(ValueError, match=r"such as Sarsa\(\)"):
+        td.Run(GaussianGrid(), Sarsa)
+
+
+def test_numpy_numbers_and_whole_floats_are_accepted():
+    assert run(episodes=1e3, seed=np.int64(3), gamma=np.float32(0.5)).settings.episodes == 1000
+
+
+def test_descriptions_are_values():
+    agent = Sarsa(alpha=0.5)
+    assert pickle.loads(pickle.dumps(agent)) == agent != agent.replace(alpha=0.25)
+    with pytest.raises(TypeError):
+        agent.alpha = 0.25
+
+
+def test_each_episode_uses_its_scheduled_rates():
+    agent = Sarsa(alpha=0.3, epsilon=Harmonic(10))
+    history = td.Run(GaussianGrid(), agent, episodes=3).finish().history
+    assert_allclose(history["epsilon"], [1, 10 / 11, 10 / 12])
+    assert_allclose(history["alpha"], 0.3)
+
+
+def test_initial_values():
+    q = td.Run(GaussianGrid(), Sarsa(initial_q=5, initial_noise=0.5)).q
+    assert 4.5 <= q.min() < 4.55
+    assert 5.45 < q.max() <= 5.5
+    assert not run().q.any()
+
+
+@pytest.mark.parametrize("kind", [*td.agents.AGENTS.values(), *td.worlds.WORLDS.values()])
+def test_every_setting_has_help_and_a_valid_default(kind):
+    assert all(setting.doc and setting.label for setting in kind.declared().values())
+    assert kind(**kind().values()) == kind()

@@ -1,0 +1,81 @@
+"""Tables: their checks, their sampling, and reading them from Gymnasium."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import tdcore as td
+from small_worlds import random_world
+from tdcore.worlds import Table, TabularWorld, from_gymnasium
+
+
+def transition_matrix(table):
+    matrix = np.zeros((table.states, table.actions, table.states))
+    state, action, _ = np.indices(table.probability.shape)
+    np.add.at(matrix, (state, action, table.next_state), table.probability)
+    return matrix
+
+
+def test_sampling_follows_the_table():
+    world = random_world(3)
+    run = td.Run(world, td.agents.RandomWalker(), episodes=40_000, horizon=3)
+    counts, starts, fresh = np.zeros((6, 4, 6)), np.zeros(6), True
+    for step in run.steps():
+        counts[step.state, step.action, step.next_state] += 1
+        starts[step.state] += fresh
+        fresh = step.terminated or step.truncated
+    expected = transition_matrix(world.table) * run.visits[..., None]
+    assert (np.abs(counts - expected) <= 4.5 * np.sqrt(expected)).all()
+    assert_allclose(starts / 40_000, world.table.start, atol=0.01)
+
+
+def test_reward_noise():
+    world = TabularWorld(Table([[[1]]], 0, -0.1, True, [1], reward_noise=2))
+    rewards = td.Run(world, td.agents.Sarsa(), episodes=100_000).finish().history["return"]
+    assert_allclose([rewards.mean(), rewards.std()], [-0.1, 2], atol=0.03)
+
+
+def test_repeated_outcomes_add_up():
+    lake = from_gymnasium(gym.make("FrozenLake-v1"))
+    assert_allclose(transition_matrix(lake.table)[0, 0, [0, 4]], [2 / 3, 1 / 3])
+
+
+def test_a_fall_from_the_cliff_is_not_an_ending():
+    table = from_gymnasium(gym.make("CliffWalking-v1")).table
+    columns = (table.next_state, table.reward, table.terminated)
+    assert [column[36, 1, 0] for column in columns] == [36, -100, False]
+
+
+def test_the_time_limit_and_start_come_from_outside_the_table():
+    env = gym.make("Taxi-v4")
+    world = from_gymnasium(env)
+    assert_allclose(world.table.start, env.unwrapped.initial_state_distrib)
+    assert (
+        td.Run(from_gymnasium(gym.make("FrozenLake-v1")), td.agents.Sarsa()).settings.horizon == 100
+    )
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "message"),
+    [
+        ([(0.9, 0, 0, False)], "sum to 1"),
+        ([(1.5, 0, 0, False), (-0.5, 1, 0, False)], "at least 0"),
+        ([(np.nan, 0, 0, False)], "sum to 1"),
+        ([], "sum to 1"),
+        ([(1, 16, 0, False)], "next state"),
+        ([(1, -1, 0, False)], "next state"),
+        ([(1, 0, np.inf, False)], "finite"),
+        ([(1, 0, 0)], "must list"),
+    ],
+)
+def test_a_bad_table_is_refused_saying_where(outcomes, message):
+    env = gym.make("FrozenLake-v1")
+    env.unwrapped.P[2][1] = outcomes
+    with pytest.raises(ValueError, match=f"state 2, action 1: .*{message}"):
+        from_gymnasium(env)
+
+
+def test_continuous_observations_are_refused():
+    with pytest.raises(ValueError, match="Discrete"):
+        from_gymnasium(gym.make("CartPole-v1"))
