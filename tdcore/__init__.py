@@ -1,7 +1,9 @@
 """Tabular reinforcement learning, one step at a time or tens of millions a second."""
 
-from tdcore import agents, schedules, worlds
+from tdcore import agents, planning, schedules, worlds
+from tdcore.diagnosis import diagnose
+from tdcore.exact import Solution, UnboundedValues, evaluate, solve
 from tdcore.learner import Step, Update
-from tdcore.run import Episode, Run, RunSettings
-
-__all__ = ["Episode", "Run", "RunSettings", "Step", "Update", "agents", "schedules", "worlds"]
+from tdcore.machine import RunSettings
+from tdcore.run import Episode, Run
+from tdcore.truth import Truth

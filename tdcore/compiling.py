@@ -14,9 +14,14 @@ from numba.extending import intrinsic, register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@functools.cache
+def _register(function: Callable[..., Any]) -> None:
+    register_jitable(forceinline=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+
+
 def compilable(function: Function) -> Function:
     """Let the run loop compile `function` into itself. It stays callable as ordinary Python."""
-    register_jitable(forceinline=True, error_model="numpy")(function)
+    _register(function)
     return function
 
 
@@ -63,6 +68,18 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
+def _compiled(function: Function, name: str, cache: bool) -> Function:
+    # Numba's disk cache notices edits to the function's own file alone, and stale code gives wrong
+    # numbers silently. It names its files after the function, so the name carries every source.
+    function.__qualname__ = f"{function.__name__}_{name}_{_source_digest()}"
+    return numba.njit(cache=cache, nogil=True, error_model="numpy", boundscheck=not cache)(function)
+
+
+def compiled(function: Function) -> Function:
+    """For a loop over plain arrays, outside the run loop."""
+    return _compiled(function, "alone", cache=True)
+
+
 @functools.cache
 def _entry_points(advance: Callable[..., Any], name: str, cache: bool) -> tuple[Any, Any]:
     def pack(machine: Any) -> Any:
@@ -71,12 +88,7 @@ def _entry_points(advance: Callable[..., Any], name: str, cache: bool) -> tuple[
     def enter(packed: Any, step_limit: int, episode_limit: int) -> Any:
         return advance(_borrowed(packed.contents), step_limit, episode_limit)
 
-    # Numba's disk cache notices edits to this file alone, and stale code gives wrong numbers
-    # silently. It names its files after the function, so the name carries every source's digest.
-    for function in (pack, enter):
-        function.__qualname__ = f"{function.__name__}_{name}_{_source_digest()}"
-    compile_ = numba.njit(cache=cache, nogil=True, error_model="numpy", boundscheck=not cache)
-    return compile_(pack), compile_(enter)
+    return _compiled(pack, name, cache), _compiled(enter, name, cache)
 
 
 def compile_loop(advance: Callable[..., Any], owner: type, machine: Any) -> Callable[..., Any]:

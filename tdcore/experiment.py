@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 from tdcore.agents import AGENTS, Agent
-from tdcore.run import Run, RunSettings
+from tdcore.machine import RunSettings
+from tdcore.planning import PLANNERS, Planner
+from tdcore.run import Run
 from tdcore.schedules import SCHEDULES
 from tdcore.settings import Settings
 from tdcore.worlds import WORLDS, World
 
+METHODS: dict[str, Any] = {**AGENTS, **PLANNERS}
 Kind = TypeVar("Kind", bound=Settings)
 
 
 @dataclass(frozen=True)
 class Experiment:
     world: World
-    agent: Agent
+    agent: Agent | Planner
     settings: RunSettings
 
     @classmethod
@@ -24,11 +27,13 @@ class Experiment:
         """From `world`, `agent` and `run` tables. A `kind` names a registered class."""
         return cls(
             _build(WORLDS, description["world"]),
-            _build(AGENTS, description["agent"]),
+            _build(METHODS, description["agent"]),
             RunSettings(**description.get("run", {})),
         )
 
     def start(self) -> Run:
+        if isinstance(self.agent, Planner):
+            raise ValueError(f"{self.agent.title} plans in sweeps; it has no run of episodes")
         return Run(self.world, self.agent, **self.settings.values())
 
 

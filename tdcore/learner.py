@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 from tdcore.compiling import compilable
 
 NO_ACTION = -1
+ON_POLICY = -1.0
+DIVERGENCE = 1e6  # a value this many times the largest reward or initial value has diverged
+# The tables of values. V is kept as a table with one action, so that most rules serve it and Q.
+Q, V, Q1, Q2 = range(4)
 
 
 class Step(NamedTuple):
@@ -28,8 +32,9 @@ class Step(NamedTuple):
 
 
 class Update(NamedTuple):
-    """One write to a value, as recorded by the code that made it."""
+    """One write to a value, as recorded by the code that made it. V's action is always 0."""
 
+    table: int
     state: int
     action: int
     target: float
@@ -38,39 +43,87 @@ class Update(NamedTuple):
 
 
 UPDATE_FIELDS = list(Update.__annotations__.items())
-STATUS_FIELDS = [("alpha", float), ("epsilon", float), ("recorded", int), ("diverged", bool)]
+STATUS_FIELDS = [
+    ("alpha", float),  # in this episode
+    ("exploration", float),  # in this episode: ε, or the temperature of a softmax
+    ("value_limit", float),  # a value beyond this has diverged
+    ("diverged", bool),
+    ("recorded", int),  # entries in the journal
+]
 
 
 class Learner(NamedTuple):
     """An agent in the middle of a run."""
 
     q: NDArray[np.float64]  # (states, actions)
+    tables: NDArray[np.float64]  # indexed by Q, V, Q1 or Q2; `q` is a view of the first
+    counts: NDArray[np.int64]  # updates of each entry of `tables`; empty unless α = 1/N
     visits: NDArray[np.int64]  # how often each action has been taken in each state
     action_counts: NDArray[np.int64]  # state s offers actions 0 … action_counts[s] − 1
     gamma: float
-    now: Any  # a record of STATUS_FIELDS, which holds this episode's α and ε
+    learns_v: bool
+    softmax: bool
+    target_epsilon: float  # ON_POLICY if the target policy is the behaviour policy
+    policy: NDArray[np.float64]  # π(a|s) of an agent that follows a fixed policy
+    settings: Any  # a record of the agent's own numbers, such as `n`; a choice is its index
+    memory: Any  # whatever else the agent keeps
+    now: Any  # a record of STATUS_FIELDS
+    clock: Any  # `steps` before this one in the run, and `length`, those in this episode
     random: np.random.Generator
-    value_limit: float  # a value beyond this has diverged
     journal: NDArray[Any]  # room for UPDATE_FIELDS records; empty unless they are wanted
 
 
+def records(fields: list[tuple[str, Any]], shape: int | tuple[int, ...]) -> NDArray[Any]:
+    """An array of named, changeable numbers, zero at first, for compiled and plain code alike."""
+    return np.zeros(shape, np.dtype((np.record, np.dtype(fields, align=True))))
+
+
 def record(fields: list[tuple[str, Any]]) -> Any:
-    """Named, changeable numbers, zero at first, that compiled and plain code can share."""
-    return np.zeros(1, np.dtype((np.record, np.dtype(fields, align=True))))[0]
+    return records(fields, 1)[0]
+
+
+@compilable
+def next_v(learner: Learner, step: Step) -> float:
+    """V(S′), which is 0 if the step terminated."""
+    return 0.0 if step.terminated else float(learner.tables[V, step.next_state, 0])
+
+
+@compilable
+def write(learner: Learner, table: int, state: int, action: int, target: float, new: float) -> None:
+    """Every change to a learned value passes through here."""
+    now = learner.now
+    old = learner.tables[table, state, action]
+    learner.tables[table, state, action] = new
+
+    if not abs(new) <= now.value_limit:
+        now.diverged = True
+    if now.recorded < len(learner.journal):
+        entry = learner.journal[now.recorded]
+        entry.table, entry.state, entry.action = table, state, action
+        entry.target, entry.old, entry.new = target, old, new
+        now.recorded += 1
+
+
+@compilable
+def next_step_size(learner: Learner, table: int, state: int, action: int) -> float:
+    """α for an update that is about to be made. Under α = 1/N, this counts it."""
+    if len(learner.counts) == 0:
+        return float(learner.now.alpha)
+    learner.counts[table, state, action] += 1
+    return float(1 / learner.counts[table, state, action])
+
+
+@compilable
+def update_table(
+    learner: Learner, table: int, state: int, action: int, target: float, ratio: float
+) -> None:
+    """value ← value + α ρ [target − value]"""
+    alpha = next_step_size(learner, table, state, action)
+    old = learner.tables[table, state, action]
+    write(learner, table, state, action, target, old + alpha * ratio * (target - old))
 
 
 @compilable
 def update(learner: Learner, state: int, action: int, target: float) -> None:
     """Q(S, A) ← Q(S, A) + α [target − Q(S, A)]"""
-    now = learner.now
-    old = learner.q[state, action]
-    new = old + now.alpha * (target - old)
-    learner.q[state, action] = new
-
-    if not abs(new) <= learner.value_limit:
-        now.diverged = True
-    if now.recorded < len(learner.journal):
-        entry = learner.journal[now.recorded]
-        entry["state"], entry["action"] = state, action
-        entry["target"], entry["old"], entry["new"] = target, old, new
-        now.recorded += 1
+    update_table(learner, Q, state, action, target, 1.0)

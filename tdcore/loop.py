@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from tdcore.agents import Agent
 from tdcore.compiling import compilable
-from tdcore.learner import NO_ACTION, Learner, Step
-from tdcore.worlds.table import Sampler, begin, move
+from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step
+from tdcore.worlds.base import Dynamics
 
 CURSOR_FIELDS = [
     ("steps", int),  # taken in the whole run
     ("episode", int),  # the one under way, so also the number finished
+    ("successes", int),
     ("length", int),  # of that episode so far
     ("state", np.int64),
     ("action", int),  # already chosen for `state`, or NO_ACTION
@@ -25,91 +26,108 @@ CURSOR_FIELDS = [
 
 
 class History(NamedTuple):
-    """One entry an episode. α and ε are filled in ahead, and the loop reads them from here."""
+    """One entry an episode. The schedules are filled in ahead, and the loop reads them here."""
 
     length: NDArray[np.int64]
     total: NDArray[np.float64]
     discounted_total: NDArray[np.float64]
     terminated: NDArray[np.bool_]
+    success: NDArray[np.bool_]
+    test_total: NDArray[np.float64]  # these two are empty unless there are test episodes
+    test_discounted_total: NDArray[np.float64]
     alpha: NDArray[np.float64]
-    epsilon: NDArray[np.float64]
+    exploration: NDArray[np.float64]
 
 
-class Machine(NamedTuple):
-    world: Sampler
-    learner: Learner
-    horizon: int
+class Log(NamedTuple):
     cursor: Any  # a record of CURSOR_FIELDS
     history: History
     trail: NDArray[np.int64]  # a ring of the latest states; its length is a power of two
+    goals: NDArray[np.bool_]  # terminating in one of these states is a success
+
+
+class Machine(NamedTuple):
+    """Functions below take only the parts that they need, which shortens compiling."""
+
+    world: Any  # what the world's `begin` and `move` work on
+    learner: Learner
+    test_world: Any
+    tester: Learner  # the learner's own values, with another random stream
+    horizon: int
+    log: Log
 
 
 class Loop(NamedTuple):
     advance: Callable[[Machine, int, int], tuple[Any, ...]]
-    absorb: Callable[[Machine, Step], None]
+    feed: Callable[[Machine, Step], tuple[Any, ...]]
 
 
 @compilable
-def leave_mark(machine: Machine, state: int) -> None:
+def leave_mark(cursor: Any, trail: NDArray[np.int64], state: int) -> None:
     """An episode of n steps leaves n + 1 marks, so a mark's place follows from the cursor."""
-    cursor = machine.cursor
-    machine.trail[(cursor.steps + cursor.episode) & (len(machine.trail) - 1)] = state
+    trail[(cursor.steps + cursor.episode) & (len(trail) - 1)] = state
 
 
 @compilable
-def open_episode(machine: Machine, state: int) -> None:
-    cursor, now = machine.cursor, machine.learner.now
+def open_episode(log: Log, now: Any, state: int) -> None:
+    cursor = log.cursor
     cursor.state, cursor.action = state, NO_ACTION
     cursor.total, cursor.discounted_total, cursor.discount = 0.0, 0.0, 1.0
-    now.alpha = machine.history.alpha[cursor.episode]
-    now.epsilon = machine.history.epsilon[cursor.episode]
-    leave_mark(machine, state)
+    now.alpha = log.history.alpha[cursor.episode]
+    now.exploration = log.history.exploration[cursor.episode]
+    leave_mark(cursor, log.trail, state)
 
 
 @compilable
-def keep_score(machine: Machine, step: Step) -> None:
-    cursor, history = machine.cursor, machine.history
+def discounted(discount: float, gamma: float) -> float:
+    """Subnormal numbers are slow, and with γ > ½ rounding would never get past them to zero."""
+    return discount * gamma if discount > 1e-290 else 0.0
+
+
+@compilable
+def keep_score(log: Log, gamma: float, step: Step) -> None:
+    cursor, history = log.cursor, log.history
     cursor.state, cursor.action = step.next_state, step.next_action
     cursor.steps += 1
     cursor.length += 1
     cursor.total += step.reward
     cursor.discounted_total += cursor.discount * step.reward
-    cursor.discount *= machine.learner.gamma
-    if cursor.discount < 1e-290:
-        cursor.discount = 0.0  # subnormal numbers are slow, and γ > ½ would never get past them
-    leave_mark(machine, step.next_state)
+    cursor.discount = discounted(cursor.discount, gamma)
+    leave_mark(cursor, log.trail, step.next_state)
 
     if step.terminated or step.truncated:
         history.length[cursor.episode] = cursor.length
         history.total[cursor.episode] = cursor.total
         history.discounted_total[cursor.episode] = cursor.discounted_total
         history.terminated[cursor.episode] = step.terminated
+        history.success[cursor.episode] = step.terminated and log.goals[step.next_state]
+        cursor.successes += history.success[cursor.episode]
         cursor.episode += 1
         cursor.length = 0
 
 
 @compilable
-def report(machine: Machine, step: Step) -> tuple[Any, ...]:
+def report(cursor: Any, now: Any, step: Step) -> tuple[Any, ...]:
     """Where the run stands. Python gets this faster from a plain tuple than from the records."""
-    cursor = machine.cursor
-    return int(cursor.steps), int(cursor.episode), bool(machine.learner.now.diverged), step[:]
+    return int(cursor.steps), int(cursor.episode), bool(now.diverged), step[:]
 
 
 @functools.cache
-def build_loop(agent: type[Agent]) -> Loop:
+def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
     """The loop around one kind of agent. It runs as it stands, or compiled."""
-    choose, learn = compilable(agent.choose), compilable(agent.learn)
-    chooses_before_update = agent.chooses_before_update
+    choose, choose_in_test = compilable(agent.choose), compilable(agent.choose_in_test)
+    learn, chooses_before_update = compilable(agent.learn), agent.chooses_before_update
+    begin, move, tabulated = dynamics
 
     @compilable
-    def experience(machine: Machine) -> Step:
+    def experience(world: Any, learner: Learner, horizon: int) -> Step:
         """Choose and move."""
-        world, learner, cursor = machine.world, machine.learner, machine.cursor
+        cursor = learner.clock
         state, action = int(cursor.state), int(cursor.action)
         if not chooses_before_update or action == NO_ACTION:
             action = choose(learner, state)
-        reward, next_state, terminated = move(world, learner.random, state, action)
-        truncated = bool(cursor.length + 1 >= machine.horizon) and not terminated
+        reward, next_state, terminated, cut_off = move(world, learner.random, state, action)
+        truncated = (cut_off or bool(cursor.length + 1 >= horizon)) and not terminated
         next_action = NO_ACTION
         if chooses_before_update and not terminated:
             next_action = choose(learner, next_state)
@@ -117,26 +135,50 @@ def build_loop(agent: type[Agent]) -> Loop:
         return Step(episode, state, action, reward, next_state, next_action, terminated, truncated)
 
     @compilable
-    def absorb(machine: Machine, step: Step) -> None:
+    def absorb(learner: Learner, log: Log, step: Step) -> None:
         """Learn from a step, whoever took it."""
-        machine.learner.visits[step.state, step.action] += 1
-        learn(machine.learner, step)
-        keep_score(machine, step)
+        if not tabulated:  # the largest reward is not known ahead
+            learner.now.value_limit = max(learner.now.value_limit, DIVERGENCE * abs(step.reward))
+        learner.visits[step.state, step.action] += 1
+        learn(learner, step)
+        keep_score(log, learner.gamma, step)
+
+    @compilable
+    def test(world: Any, tester: Learner, horizon: int, history: History, episode: int) -> None:
+        """One episode of the learned policy, which teaches nothing."""
+        state, discount = begin(world, tester.random), 1.0
+        for _ in range(horizon):
+            action = choose_in_test(tester, state)
+            reward, state, terminated, cut_off = move(world, tester.random, state, action)
+            history.test_total[episode] += reward
+            history.test_discounted_total[episode] += discount * reward
+            discount = discounted(discount, tester.gamma)
+            if terminated or cut_off:
+                break
 
     @compilable
     def advance(machine: Machine, step_limit: int, episode_limit: int) -> tuple[Any, ...]:
-        """Take at least one step, and go on until a limit. Gives a `report`."""
-        cursor, learner = machine.cursor, machine.learner
+        """Take at least one step, and go on until a limit."""
+        world, learner, test_world, tester, horizon, log = machine
+        cursor, now = log.cursor, learner.now
         while True:
             if cursor.length == 0:
-                open_episode(machine, begin(machine.world, learner.random))
-            step = experience(machine)
-            absorb(machine, step)
-            if (
-                cursor.steps >= step_limit
-                or cursor.episode >= episode_limit
-                or learner.now.diverged
-            ):
-                return report(machine, step)
+                open_episode(log, now, begin(world, learner.random))
+            step = experience(world, learner, horizon)
+            absorb(learner, log, step)
+            if cursor.length == 0 and len(log.history.test_total):
+                test(test_world, tester, horizon, log.history, step.episode)
+            if cursor.steps >= step_limit or cursor.episode >= episode_limit or now.diverged:
+                return report(cursor, now, step)
 
-    return Loop(advance, absorb)
+    def feed(machine: Machine, step: Step) -> tuple[Any, ...]:
+        """Take a given step instead."""
+        _, learner, test_world, tester, horizon, log = machine
+        if log.cursor.length == 0:
+            open_episode(log, learner.now, step.state)
+        absorb(learner, log, step)
+        if log.cursor.length == 0 and len(log.history.test_total):
+            test(test_world, tester, horizon, log.history, step.episode)
+        return report(log.cursor, learner.now, step)
+
+    return Loop(advance, feed)

@@ -1,11 +1,17 @@
-"""Schedules give α or ε a value for each episode k = 0, 1, …"""
+"""Schedules give α, ε or a temperature a value for each episode k = 0, 1, …"""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tdcore.settings import Number, Setting, Settings
+from tdcore.settings import Integer, Number, Setting, Settings
+
+LARGEST = 1e6  # for a temperature; α and ε go up to 1
+
+
+def _level(default: float, label: str, doc: str) -> Number:
+    return Number(default, bounds=(0, LARGEST), softbounds=(0, 1), step=0.01, label=label, doc=doc)
 
 
 class Schedule(Settings):
@@ -13,12 +19,17 @@ class Schedule(Settings):
         """The value in an episode, or in each of an array of episodes."""
         raise NotImplementedError
 
+    @property
+    def limit(self) -> float:
+        """Where the value ends up. Schedules are monotonic."""
+        return float(self(np.inf))
+
 
 class Constant(Schedule):
     """The same value in every episode. A plain number means this."""
 
     title = "Constant"
-    value = Number(0.1, bounds=(0, 1), step=0.01, label="value", doc="The value throughout.")
+    value = _level(0.1, "value", "The value throughout.")
 
     def __init__(self, value: float = value.default, **others: Any) -> None:
         super().__init__(value=value, **others)
@@ -31,7 +42,7 @@ class Harmonic(Schedule):
     """start · c / (c + k) in episode k."""
 
     title = "Harmonic: start · c / (c + k)"
-    start = Number(1.0, bounds=(0, 1), step=0.01, label="start", doc="The first episode's value.")
+    start = _level(1.0, "start", "The first episode's value.")
     c = Number(
         10.0,
         bounds=(1e-6, 1e9),
@@ -47,16 +58,100 @@ class Harmonic(Schedule):
         return self.start * self.c / (self.c + np.asarray(episode))
 
 
-SCHEDULES: dict[str, type[Schedule]] = {"constant": Constant, "harmonic": Harmonic}
+class Linear(Schedule):
+    """A straight line from `start` in episode 0 to `end` in episode `episodes`, then level."""
+
+    title = "Linear"
+    start = _level(1.0, "start", "The first episode's value.")
+    end = _level(0.05, "end", "The value once the line has ended.")
+    episodes = Integer(
+        300,
+        bounds=(1, 10**9),
+        softbounds=(10, 10**6),
+        label="episodes to the end",
+        doc="The episode in which the line reaches its end value.",
+    )
+
+    def __init__(
+        self,
+        start: float = start.default,
+        end: float = end.default,
+        episodes: int = episodes.default,
+        **others: Any,
+    ) -> None:
+        super().__init__(start=start, end=end, episodes=episodes, **others)
+
+    def __call__(self, episode: ArrayLike) -> NDArray[np.float64]:
+        return np.interp(np.asarray(episode), (0, self.episodes), (self.start, self.end))
+
+
+class Exponential(Schedule):
+    """start · decayᵏ in episode k, but never below `floor`."""
+
+    title = "Exponential: start · decayᵏ"
+    start = _level(1.0, "start", "The first episode's value.")
+    decay = Number(
+        0.99,
+        bounds=(0, 1),
+        softbounds=(0.9, 1),
+        step=0.0005,
+        label="decay",
+        doc="Each episode multiplies the value by this.",
+    )
+    floor = _level(0.0, "floor", "The value never falls below this.")
+
+    def __init__(
+        self,
+        start: float = start.default,
+        decay: float = decay.default,
+        floor: float = floor.default,
+        **others: Any,
+    ) -> None:
+        super().__init__(start=start, decay=decay, floor=floor, **others)
+
+    def __call__(self, episode: ArrayLike) -> NDArray[np.float64]:
+        return np.maximum(self.start * self.decay ** np.asarray(episode), self.floor)
+
+
+class InverseCount(Schedule):
+    """α = 1/N(s, a), which makes each value the plain average of its targets."""
+
+    title = "1/N(s, a): a sample average"
+
+    def __call__(self, episode: ArrayLike) -> NDArray[np.float64]:
+        """NaN, since an episode has no single step size."""
+        return np.full(np.shape(episode), np.nan)[()]
+
+
+SCHEDULES: dict[str, type[Schedule]] = {
+    "constant": Constant,
+    "harmonic": Harmonic,
+    "linear": Linear,
+    "exponential": Exponential,
+    "inverse-count": InverseCount,
+}
 
 
 class Rate(Setting):
-    """A setting that follows a schedule."""
+    """A setting that follows a schedule, and stays between 0 and `most`."""
 
-    __slots__ = ()
+    __slots__ = ("most", "per_pair")
+
+    def __init__(
+        self, default: Any, *, most: float = 1, per_pair: bool = False, **others: Any
+    ) -> None:
+        self.most, self.per_pair = most, per_pair
+        super().__init__(default, **others)
+
+    def accepts(self, kind: type[Schedule]) -> bool:
+        return self.per_pair or kind is not InverseCount
 
     def allowed(self) -> str:
-        return "a number from 0 to 1, or a schedule"
+        schedule = "a schedule" if self.per_pair else "a per-episode schedule"
+        return f"a number from 0 to {self.most:,.0f}, or {schedule} in that range"
 
     def clean(self, value: Any) -> Schedule:
-        return value if isinstance(value, Schedule) else Constant(value)
+        schedule = value if isinstance(value, Schedule) else Constant(value)
+        if not self.accepts(type(schedule)) or max(schedule(0), schedule.limit) > self.most:
+            raise ValueError
+        return schedule

@@ -1,7 +1,9 @@
 """Settings, each declared once: validation, widgets and reference tables read the declaration."""
 
+import copy
 import difflib
 import math
+import reprlib
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any, ClassVar, Self
@@ -14,7 +16,20 @@ Span = tuple[float, float]
 class Setting(param.Parameter):
     """A parameter that can say what it accepts."""
 
-    __slots__ = ()
+    __slots__ = ("switch",)
+
+    def __init__(
+        self, default: Any, *, switch: tuple[str, Any] | None = None, **options: Any
+    ) -> None:
+        """An optional setting has a `switch`: its label, and the value it first turns on with."""
+        self.switch = switch
+        super().__init__(default, **options)
+
+    def with_default(self, default: Any) -> Self:
+        """A copy, for a subclass that differs in nothing else."""
+        twin = copy.copy(self)
+        twin.default = default
+        return twin
 
     def allowed(self) -> str:
         """The accepted values, in words that follow "must be"."""
@@ -90,6 +105,18 @@ class Switch(Setting):
         return bool(value)
 
 
+class Text(Setting):
+    """Typed text, which its owner reads. A list of rows is accepted too."""
+
+    __slots__ = ()
+
+    def allowed(self) -> str:
+        return "text"
+
+    def clean(self, value: Any) -> str:
+        return value if isinstance(value, str) else "\n".join("".join(row) for row in value)
+
+
 class Choice(Setting):
     """One of a few words. `options` maps each to the text that a menu shows."""
 
@@ -140,7 +167,9 @@ class Settings(param.Parameterized):
         try:
             return setting.clean(value)
         except (TypeError, ValueError, OverflowError):
-            raise ValueError(f"{name} must be {setting.allowed()}, not {value!r}") from None
+            raise ValueError(
+                f"{name} must be {setting.allowed()}, not {reprlib.repr(value)}"
+            ) from None
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.declared()}
@@ -148,6 +177,10 @@ class Settings(param.Parameterized):
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
         return type(self)(**self.values() | changes)
+
+    def relevant(self) -> list[str]:
+        """The settings that have an effect, given the others."""
+        return list(self.declared())
 
     def spans(self) -> dict[str, tuple[Span, Span]]:
         """The x and y ranges of any pair whose limits depend on the other settings."""

@@ -5,10 +5,16 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tdcore.learner import Learner, Step
-from tdcore.policies import epsilon_greedy
-from tdcore.schedules import Harmonic, Rate
-from tdcore.settings import Number, Settings
+from tdcore.learner import ON_POLICY, Learner, Step, record
+from tdcore.policies import draw_action
+from tdcore.schedules import LARGEST, Constant, Harmonic, InverseCount, Rate, Schedule
+from tdcore.settings import Choice, Integer, Number, Settings, Switch
+from tdcore.worlds import World
+
+
+def step_size(default: Schedule) -> Rate:
+    doc = "How far each update moves a value toward its target."
+    return Rate(default, per_pair=True, label="Step size α", doc=doc)
 
 
 class Agent(Settings):
@@ -20,7 +26,7 @@ class Agent(Settings):
         bounds=(-1e9, 1e9),
         softbounds=(-10, 20),
         step=0.5,
-        label="Initial Q",
+        label="Initial value",
         doc="What every value starts at. A high start makes untried actions look attractive.",
     )
     initial_noise = Number(
@@ -32,42 +38,135 @@ class Agent(Settings):
         doc="Each starting value is moved by a uniform draw of at most this much, up or down.",
     )
 
+    # Compiled into the run loop
+
     @staticmethod
     def choose(learner: Learner, state: int) -> int:
-        """The behaviour policy."""
-        return epsilon_greedy(learner, state)
+        """An action from the behaviour policy."""
+        return draw_action(learner, state, ON_POLICY)
+
+    @staticmethod
+    def choose_in_test(learner: Learner, state: int) -> int:
+        """An action from the learned, or target, policy."""
+        return draw_action(learner, state, learner.target_epsilon)
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
         """The update rule, called once after every step."""
         raise NotImplementedError
 
-    def rates(self, episodes: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
-        """α and ε in the given episodes."""
+    # Read when a run is set up
+
+    @property
+    def target(self) -> float:
+        """The ε of the ε-greedy target policy, or ON_POLICY."""
+        return ON_POLICY
+
+    @property
+    def learns_v(self) -> bool:
+        return False
+
+    @property
+    def v_follows_target(self) -> bool:
+        """Whether V is the target policy's value, rather than the behaviour policy's."""
+        return False
+
+    def schedules(self) -> dict[str, Schedule]:
+        """`alpha`, and `epsilon` or `temperature` if the agent explores."""
         raise NotImplementedError
 
-    def initial_values(
-        self, shape: tuple[int, ...], random: np.random.Generator
-    ) -> NDArray[np.float64]:
-        values = np.full(shape, self.initial_q)
+    def fixed_policy(self, world: World, gamma: float) -> NDArray[np.float64] | None:
+        """π(a|s), if the agent follows a policy that it does not learn."""
+        return None
+
+    def new_memory(self, world: World, horizon: int) -> Any:
+        """What the rule finds in `learner.memory`: an array, or a named tuple of them."""
+        return ()
+
+    def initial_tables(self, world: World, random: np.random.Generator) -> NDArray[np.float64]:
+        values = np.full((1 + self.learns_v, world.states, world.actions), self.initial_q)
         if self.initial_noise:
-            values += random.uniform(-self.initial_noise, self.initial_noise, shape)
+            noise = self.initial_noise
+            values[0] += random.uniform(-noise, noise, values.shape[1:])
+            values[1:] = values[0]  # no further draws, so that learning V leaves Q as it was
         return values
+
+    def rates(self, episodes: ArrayLike) -> list[NDArray[np.float64]]:
+        """α and the exploration in the given episodes."""
+        alpha, *exploration = self.schedules().values()
+        return [alpha(episodes), (exploration or [Constant(0)])[0](episodes)]
+
+    @property
+    def averages(self) -> bool:
+        return isinstance(self.schedules()["alpha"], InverseCount)
+
+    def numbers(self) -> Any:
+        """What the rule finds in `learner.settings`."""
+        kinds = {Integer: int, Number: float, Switch: bool, Choice: int}
+        declared = {name: each for name, each in self.declared().items() if type(each) in kinds}
+        numbers = record([(name, kinds[type(each)]) for name, each in declared.items()])
+        for name, setting in declared.items():
+            value = getattr(self, name)
+            numbers[name] = list(setting.options).index(value) if type(setting) is Choice else value
+        return numbers
 
 
 class ControlAgent(Agent):
-    """An agent that learns Q and acts ε-greedily on it."""
+    """An agent that learns Q and acts on it."""
 
-    alpha = Rate(
-        Harmonic(10),
-        label="Step size α",
-        doc="How far each update moves a value toward its target.",
-    )
+    greedy_target: ClassVar[bool] = False
+
+    alpha = step_size(Harmonic(10))
     epsilon = Rate(
         Harmonic(10),
         label="Exploration ε",
         doc="The chance of taking a random action instead of a best one.",
     )
+    temperature = Rate(
+        None,
+        most=LARGEST,
+        switch=("Softmax instead of ε-greedy", Constant(0.1)),
+        label="Temperature τ",
+        doc="Softmax takes each action with a chance in proportion to exp(Q / τ).",
+    )
 
-    def rates(self, episodes: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
-        return self.alpha(episodes), self.epsilon(episodes)
+    @property
+    def target(self) -> float:
+        return 0.0 if self.greedy_target else ON_POLICY
+
+    def schedules(self) -> dict[str, Schedule]:
+        if self.temperature is None:
+            return {"alpha": self.alpha, "epsilon": self.epsilon}
+        return {"alpha": self.alpha, "temperature": self.temperature}
+
+    def relevant(self) -> list[str]:
+        return [name for name in super().relevant() if name != "epsilon" or not self.temperature]
+
+
+class TwoPolicyAgent(ControlAgent):
+    """A control agent that can learn about one policy while it follows another."""
+
+    target_epsilon = Number(
+        None,
+        bounds=(0, 1),
+        step=0.01,
+        switch=("Off-policy", 0.01),
+        label="Target ε",
+        doc="Learn about an ε-greedy policy with this ε, while still following the exploring one.",
+    )
+
+    @property
+    def target(self) -> float:
+        return ON_POLICY if self.target_epsilon is None else float(self.target_epsilon)
+
+
+class StateValueAgent(TwoPolicyAgent):
+    """One that can also learn V from the same steps."""
+
+    learn_v = Switch(
+        False, label="Learn V beside Q", doc="Also learn state values. They never affect actions."
+    )
+
+    @property
+    def learns_v(self) -> bool:
+        return bool(self.learn_v)

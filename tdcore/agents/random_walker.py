@@ -1,12 +1,8 @@
 """The baseline that every learner should beat."""
 
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
 from tdcore.agents.base import Agent
 from tdcore.learner import Learner, Step
+from tdcore.schedules import Constant, Schedule
 
 
 class RandomWalker(Agent):
@@ -18,5 +14,8 @@ class RandomWalker(Agent):
     def learn(learner: Learner, step: Step) -> None:
         pass
 
-    def rates(self, episodes: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
-        return np.zeros(np.shape(episodes)), np.ones(np.shape(episodes))
+    def schedules(self) -> dict[str, Schedule]:
+        return {"alpha": Constant(0), "epsilon": Constant(1)}
+
+    def relevant(self) -> list[str]:
+        return []

@@ -1,20 +1,43 @@
 """The worlds. A line in `WORLDS` puts one in the page and in the contract tests."""
 
+from typing import Any
+
 from tdcore.worlds.base import TabularWorld, World
+from tdcore.worlds.book_grids import Cliff, CornerGrid, JumpGrid, WindyGrid
 from tdcore.worlds.gaussian import GaussianGrid
 from tdcore.worlds.grid import Cell, Grid
-from tdcore.worlds.gym import from_gymnasium
+from tdcore.worlds.lake import FrozenLake
+from tdcore.worlds.lines import LongRandomWalk, MaximizationBias, RandomWalk
+from tdcore.worlds.maps import TextGrid, from_text
+from tdcore.worlds.mazes import BlockingMaze, DynaMaze, ShortcutMaze
 from tdcore.worlds.table import Table
+from tdcore.worlds.taxi import Taxi
 
-WORLDS: dict[str, type[World]] = {"gaussian-grid": GaussianGrid}
+WORLDS: dict[str, type[World]] = {
+    "gaussian-grid": GaussianGrid,
+    "frozen-lake": FrozenLake,
+    "cliff": Cliff,
+    "windy-grid": WindyGrid,
+    "dyna-maze": DynaMaze,
+    "blocking-maze": BlockingMaze,
+    "shortcut-maze": ShortcutMaze,
+    "jump-grid": JumpGrid,
+    "corner-grid": CornerGrid,
+    "random-walk": RandomWalk,
+    "long-random-walk": LongRandomWalk,
+    "maximization-bias": MaximizationBias,
+    "taxi": Taxi,
+    "text-grid": TextGrid,
+}
 
-__all__ = [
-    "WORLDS",
-    "Cell",
-    "GaussianGrid",
-    "Grid",
-    "Table",
-    "TabularWorld",
-    "World",
-    "from_gymnasium",
-]
+
+def from_gymnasium(env: Any) -> World:
+    """The environment as a world, with the same state and action numbers.
+
+    If `env.unwrapped.P` describes it fully, runs are compiled and it can be solved. Otherwise each
+    run steps through its own copy of it.
+    """
+    # Imported here because Gymnasium is slow to load.
+    from tdcore.worlds.gym_import import read_environment
+
+    return read_environment(env)

@@ -1,15 +1,33 @@
 """A world is a table of dynamics and, apart from that, a way to draw it."""
 
 import functools
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tdcore.settings import Settings
 from tdcore.worlds.grid import Grid
-from tdcore.worlds.table import Table
+from tdcore.worlds.table import Table, begin, move
+
+if TYPE_CHECKING:
+    import gymnasium
+
+
+class Dynamics(NamedTuple):
+    """The two functions through which the run loop uses a world's `instance()`."""
+
+    begin: Callable[..., int]
+    move: Callable[..., tuple[float, int, bool, bool]]
+    tabulated: bool
 
 
 class World(Settings):
-    main_settings: ClassVar[tuple[str, ...]] = ()  # those worth a place on the first screen
+    dynamics: ClassVar[Dynamics] = Dynamics(begin, move, tabulated=True)
+    main_settings: ClassVar[tuple[str, ...] | None] = None  # for the first screen; None means all
+    usual_gamma: ClassVar[float] = 0.99  # the page sets this when the world is chosen
+    time_limit: int | None = None  # the horizon that the world suggests
 
     @functools.cached_property
     def table(self) -> Table:
@@ -20,10 +38,43 @@ class World(Settings):
         """How to draw the world, if it can be drawn."""
         return None
 
-    @property
-    def time_limit(self) -> int | None:
-        """The horizon that the world suggests."""
+    @functools.cached_property
+    def change(self) -> "tuple[int, World] | None":
+        """After how many steps of a run this world turns into which other."""
         return None
+
+    @functools.cached_property
+    def offered(self) -> NDArray[np.bool_]:
+        """Which actions each state has, (states, actions)."""
+        return self.table.offered
+
+    @functools.cached_property
+    def goals(self) -> NDArray[np.bool_]:
+        """The states in which terminating is a success. Without a grid, any will do."""
+        return np.ones(self.states, bool) if self.grid is None else self.grid.goal_states()
+
+    @property
+    def states(self) -> int:
+        return self.offered.shape[0]
+
+    @property
+    def actions(self) -> int:
+        return self.offered.shape[1]
+
+    def instance(self) -> Any:
+        """What one run steps through."""
+        return self.table.sampler
+
+    def to_gymnasium(self, horizon: int | None = None) -> "gymnasium.Env[Any, Any]":
+        """This world as a Gymnasium environment, with a time limit if `horizon` is given."""
+        # Imported here because Gymnasium is slow to load.
+        from tdcore.worlds.gym_export import make_environment
+
+        return make_environment(self, horizon)
+
+    def rules(self) -> str:
+        """What a viewer needs to know that the picture does not show."""
+        return ""
 
     def notes(self) -> list[str]:
         """Sentences about anything in these settings that would surprise a viewer."""
@@ -34,7 +85,19 @@ class World(Settings):
         return []
 
 
-class TabularWorld(World):
+class GivenWorld(World):
+    """A world that is made from an object rather than from settings, so only equals itself."""
+
+    def __eq__(self, other: Any) -> bool:
+        return self is other
+
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.states} states, {self.actions} actions>"
+
+
+class TabularWorld(GivenWorld):
     """Any world that is given as a table."""
 
     title = "Tabular world"
@@ -43,16 +106,4 @@ class TabularWorld(World):
         self, table: Table, grid: Grid | None = None, time_limit: int | None = None
     ) -> None:
         super().__init__()
-        self.table, self.grid, self._time_limit = table, grid, time_limit
-
-    @property
-    def time_limit(self) -> int | None:
-        return self._time_limit
-
-    def __eq__(self, other: Any) -> bool:
-        return self is other
-
-    __hash__ = object.__hash__
-
-    def __repr__(self) -> str:
-        return f"<TabularWorld: {self.table.states} states, {self.table.actions} actions>"
+        self.table, self.grid, self.time_limit = table, grid, time_limit

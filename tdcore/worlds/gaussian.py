@@ -135,20 +135,12 @@ class GaussianGrid(World):
 
         moat = self._density(self.sigma_ratio * self.covariance)
         surface = self._density(self.covariance) - self.magnitude_ratio * moat
-        return Grid(cells, surface, self.goal_bonus)
+        return Grid(cells, surface, goal_bonus=self.goal_bonus)
 
     @functools.cached_property
     def table(self) -> Table:
-        cells, surface = self.grid.cells.ravel(), self.grid.surface.ravel()
-        start = np.arange(cells.size) == START
-        next_state = self.grid.destinations()
-        terminated = cells[next_state] == Cell.GOAL
-        reward = surface[next_state] + self.goal_bonus * terminated
-
-        # No step begins in a wall or a goal, so these are worth nothing.
-        unused = np.flatnonzero((cells != Cell.FREE) & ~start)
-        next_state[unused], reward[unused], terminated[unused] = unused[:, None], 0.0, True
-        return Table(1.0, next_state[..., None], reward[..., None], terminated[..., None], start)
+        start = np.arange(self.grid.cells.size) == START
+        return self.grid.table(1.0, self.grid.destinations()[..., None], start)
 
     def notes(self) -> list[str]:
         notes = []

@@ -56,16 +56,18 @@ class Table:
 
         _require(np.isfinite(self.reward + self.reward_noise), "rewards must be finite")
         _require(
-            _is_distribution(self.probability) | ~self.offered,
+            is_distribution(self.probability) | ~self.offered,
             "probabilities must be at least 0 and sum to 1",
         )
-        _require(
-            _is_distribution(self.start), "start probabilities must be at least 0 and sum to 1"
-        )
+        _require(is_distribution(self.start), "start probabilities must be at least 0 and sum to 1")
 
     @functools.cached_property
     def largest_reward(self) -> float:
-        return float((np.abs(self.reward) + self.reward_noise).max())
+        return float(((np.abs(self.reward) + self.reward_noise) * (self.probability > 0)).max())
+
+    @functools.cached_property
+    def expected_reward(self) -> NDArray[np.float64]:
+        return (self.probability * self.reward).sum(axis=-1)
 
     @functools.cached_property
     def sampler(self) -> "Sampler":
@@ -83,7 +85,7 @@ def _frozen(values: ArrayLike, shape: tuple[int, ...], dtype: type) -> NDArray[A
     return np.broadcast_to(np.array(values, dtype), shape)
 
 
-def _is_distribution(probability: NDArray[np.float64]) -> NDArray[np.bool_]:
+def is_distribution(probability: NDArray[np.float64]) -> NDArray[np.bool_]:
     return (probability >= 0).all(axis=-1) & (np.abs(probability.sum(axis=-1) - 1) <= TOLERANCE)
 
 
@@ -132,8 +134,8 @@ def begin(world: Sampler, random: np.random.Generator) -> int:
 @compilable
 def move(
     world: Sampler, random: np.random.Generator, state: int, action: int
-) -> tuple[float, int, bool]:
-    """The reward, the next state, and whether the episode terminated."""
+) -> tuple[float, int, bool, bool]:
+    """The reward, the next state, and whether the world terminated or cut off the episode."""
     drawn = 0
     if world.outcomes.shape[2] > 1:
         luck = random.random()
@@ -143,4 +145,4 @@ def move(
     reward = outcome["reward"]
     if outcome["noisy"]:
         reward += world.reward_noise[state, action, drawn] * random.standard_normal()
-    return float(reward), int(np.int64(outcome["next_state"])), bool(outcome["terminated"])
+    return float(reward), int(np.int64(outcome["next_state"])), bool(outcome["terminated"]), False

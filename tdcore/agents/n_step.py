@@ -1,0 +1,152 @@
+"""n-step methods (Sutton & Barto, chapter 7). n counts rewards, so n = 1 is the one-step method.
+
+When an episode stops, every update still pending is made with the rewards that there are. It
+bootstraps unless the episode terminated.
+"""
+
+from typing import Any
+
+from tdcore.agents.base import Agent, StateValueAgent, TwoPolicyAgent
+from tdcore.agents.prediction import PredictionAgent
+from tdcore.compiling import compilable
+from tdcore.learner import ON_POLICY, Learner, Q, Step, V, next_v, records, update, update_table
+from tdcore.policies import expected_value, probability
+from tdcore.settings import Integer
+from tdcore.worlds import World
+
+# Sₜ, Aₜ, the Rₜ that came before them, and b(Aₜ|Sₜ) as it was when Aₜ was chosen.
+MOMENT = [("state", int), ("action", int), ("reward", float), ("chance", float)]
+
+
+class NStep(Agent):
+    n = Integer(
+        4,
+        bounds=(1, 10_000),
+        softbounds=(1, 64),
+        step=1,
+        label="Steps n",
+        doc="How many rewards a target adds up before it turns to a learned value.",
+    )
+
+    def new_memory(self, world: World, horizon: int) -> Any:
+        """A ring of at least n + 1 moments, with a power of two for its length."""
+        return records(MOMENT, 2 ** int(self.n).bit_length())
+
+
+@compilable
+def at(learner: Learner, t: int) -> Any:
+    return learner.memory[t & (len(learner.memory) - 1)]
+
+
+@compilable
+def remember(learner: Learner, step: Step) -> int:
+    """Store the step, and give the time at its end."""
+    t = int(learner.clock.length)
+    before, after = at(learner, t), at(learner, t + 1)
+    before.state, before.action = step.state, step.action
+    after.state, after.action, after.reward = step.next_state, step.next_action, step.reward
+    return t + 1
+
+
+@compilable
+def due(learner: Learner, step: Step, end: int) -> range:
+    """The times τ whose values are updated now."""
+    tau = end - learner.settings.n
+    return range(max(tau, 0), end if step.terminated or step.truncated else tau + 1)
+
+
+@compilable
+def n_step_return(learner: Learner, tau: int, end: int, bootstrap: float) -> float:
+    """G = R(τ+1) + γ R(τ+2) + … + γ^(end−τ) · bootstrap"""
+    total = bootstrap
+    for t in range(end, tau, -1):
+        total = at(learner, t).reward + learner.gamma * total
+    return total
+
+
+@compilable
+def importance_ratio(learner: Learner, first: int, last: int) -> float:
+    """ρ = Π π(Aₜ|Sₜ) / b(Aₜ|Sₜ) for t = first … last, with π as it is now."""
+    ratio = 1.0
+    if learner.target_epsilon != ON_POLICY:
+        for t in range(first, last + 1):
+            then = at(learner, t)
+            ratio *= probability(learner, then.state, then.action, learner.target_epsilon)
+            ratio /= then.chance
+    return ratio
+
+
+@compilable
+def update_state_value(learner: Learner, step: Step, tau: int, end: int) -> None:
+    """V(Sτ) ← V(Sτ) + α ρ [G − V(Sτ)], where ρ covers the actions that earned the rewards."""
+    target = n_step_return(learner, tau, end, next_v(learner, step))
+    ratio = importance_ratio(learner, tau, end - 1)
+    update_table(learner, V, at(learner, tau).state, 0, target, ratio)
+
+
+class NStepTD(NStep, PredictionAgent):
+    """Learns a fixed policy's V from n-step returns (section 7.1)."""
+
+    title = "n-step TD prediction"
+
+    @staticmethod
+    def learn(learner: Learner, step: Step) -> None:
+        end = remember(learner, step)
+        for tau in due(learner, step, end):
+            update_state_value(learner, step, tau, end)
+
+
+class NStepSarsa(NStep, StateValueAgent):
+    """n-step SARSA (section 7.2), with importance sampling when off-policy (section 7.3)."""
+
+    title = "n-step SARSA"
+    chooses_before_update = True
+
+    @property
+    def v_follows_target(self) -> bool:
+        return True
+
+    @staticmethod
+    def learn(learner: Learner, step: Step) -> None:
+        """Q(Sτ, Aτ) ← Q(Sτ, Aτ) + α ρ [G − Q(Sτ, Aτ)]
+
+        ρ leaves out Aτ, which is given, and takes in the action that G bootstraps from.
+        """
+        end = remember(learner, step)
+        last_action = end - 1 if step.terminated else end
+        if learner.target_epsilon != ON_POLICY:
+            # Q has not changed since these actions were chosen.
+            for t in range(0 if end == 1 else end, last_action + 1):
+                then = at(learner, t)
+                then.chance = probability(learner, then.state, then.action, ON_POLICY)
+
+        for tau in due(learner, step, end):
+            if learner.learns_v:
+                update_state_value(learner, step, tau, end)
+            future = 0.0 if step.terminated else learner.q[step.next_state, step.next_action]
+            target = n_step_return(learner, tau, end, future)
+            ratio = importance_ratio(learner, tau + 1, last_action)
+            update_table(learner, Q, at(learner, tau).state, at(learner, tau).action, target, ratio)
+
+
+class TreeBackup(NStep, TwoPolicyAgent):
+    """Off-policy without importance sampling: untaken actions add their values (section 7.5)."""
+
+    title = "Tree backup"
+    chooses_before_update = True
+
+    @staticmethod
+    def learn(learner: Learner, step: Step) -> None:
+        """Working backwards, G ← Rₜ + γ Σ(a≠Aₜ) π(a|Sₜ) Q(Sₜ, a) + γ π(Aₜ|Sₜ) G"""
+        end, epsilon = remember(learner, step), learner.target_epsilon
+        for tau in due(learner, step, end):
+            target = step.reward
+            if not step.terminated:
+                target += learner.gamma * expected_value(learner, step.next_state, epsilon)
+            for t in range(end - 1, tau, -1):
+                then = at(learner, t)
+                taken = probability(learner, then.state, then.action, epsilon)
+                every = expected_value(learner, then.state, epsilon)
+                others = every - taken * learner.q[then.state, then.action]
+                target = then.reward + learner.gamma * (others + taken * target)
+            update(learner, at(learner, tau).state, at(learner, tau).action, target)

@@ -1,0 +1,66 @@
+"""What the prediction agents share: a fixed policy. Their rules are beside their control twins."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdcore.agents.base import Agent, step_size
+from tdcore.compiling import compilable
+from tdcore.exact import policy_table, solve
+from tdcore.learner import Learner
+from tdcore.schedules import Harmonic, Schedule
+from tdcore.settings import Choice
+from tdcore.worlds import World
+
+
+class Policy(Choice):
+    """A named policy, or a table."""
+
+    __slots__ = ()
+
+    def allowed(self) -> str:
+        return f"{super().allowed()}, an action for each state, or a table of probabilities"
+
+    def clean(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return super().clean(value)
+        table = np.array(value, float)
+        if table.ndim not in (1, 2):
+            raise ValueError
+        return tuple(map(tuple, table.tolist()) if table.ndim == 2 else table.tolist())
+
+
+@compilable
+def follow_policy(learner: Learner, state: int) -> int:
+    luck, action = learner.random.random(), 0
+    for earlier in range(learner.action_counts[state] - 1):
+        luck -= learner.policy[state, earlier]
+        action += int(luck >= 0)
+    return action
+
+
+class PredictionAgent(Agent):
+    """Follows a fixed policy and learns its V. `initial_q` is where V starts."""
+
+    policy = Policy(
+        "random",
+        options={"random": "Random: all actions alike", "optimal": "An optimal policy"},
+        label="Policy to evaluate",
+        doc="The agent follows this policy throughout, and learns what it is worth.",
+    )
+    alpha = step_size(Harmonic(10))
+
+    choose = choose_in_test = staticmethod(follow_policy)
+
+    @property
+    def learns_v(self) -> bool:
+        return True
+
+    def schedules(self) -> dict[str, Schedule]:
+        return {"alpha": self.alpha}
+
+    def fixed_policy(self, world: World, gamma: float) -> NDArray[np.float64]:
+        if self.policy == "optimal":
+            return solve(world, gamma=gamma).probabilities
+        return policy_table(world, self.policy)

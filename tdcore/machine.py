@@ -1,0 +1,107 @@
+"""Setting up the arrays of a run."""
+
+import math
+
+import numpy as np
+
+from tdcore.agents import Agent
+from tdcore.learner import DIVERGENCE, STATUS_FIELDS, UPDATE_FIELDS, Learner, Q, record, records
+from tdcore.loop import CURSOR_FIELDS, History, Log, Machine
+from tdcore.settings import Integer, Number, Settings, Switch
+from tdcore.worlds import World
+
+JOURNAL_LENGTH = 2**21
+PATHS_KEPT = 50
+LONGEST_TRAIL = 2**21
+
+
+class RunSettings(Settings):
+    title = "Run"
+
+    episodes = Integer(
+        500,
+        bounds=(1, 10**8),
+        softbounds=(10, 10**6),
+        label="Episodes",
+        doc="How many episodes the run lasts.",
+    )
+    horizon = Integer(
+        200,
+        bounds=(1, 10**7),
+        softbounds=(10, 20_000),
+        label="Horizon",
+        doc="An episode is cut off after this many steps. Its last update still bootstraps.",
+    )
+    gamma = Number(
+        0.99,
+        bounds=(0, 1),
+        step=0.001,
+        label="Discount γ",
+        doc="A reward that is t steps away counts γᵗ times as much as one now.",
+    )
+    seed = Integer(
+        0,
+        bounds=(0, 2**32 - 1),
+        step=1,
+        label="Seed",
+        doc="The same settings and seed give the same run, at any speed.",
+    )
+    test_episodes = Switch(
+        False,
+        label="Test episodes",
+        doc="After each episode, follow the learned policy for one more, without learning.",
+    )
+    step_limit = Integer(
+        None,
+        bounds=(1, 10**15),
+        softbounds=(100, 10**7),
+        switch=("Limit the steps in all", 3000),
+        label="Step limit",
+        doc="If given, the run also ends after this many steps in all.",
+    )
+
+
+def blank_history(agent: Agent, settings: RunSettings) -> History:
+    episodes = settings.episodes
+    scores = [np.zeros(episodes, dtype) for dtype in (np.int64, float, float, bool, bool)]
+    tests = np.zeros((2, episodes if settings.test_episodes else 0))
+    return History._make([*scores, *tests, *agent.rates(np.arange(episodes))])
+
+
+def new_machine(world: World, agent: Agent, settings: RunSettings, recording: bool) -> Machine:
+    seeds = np.random.SeedSequence(settings.seed)
+    random, test_random = map(np.random.default_rng, (seeds, *seeds.spawn(1)))
+    tables = agent.initial_tables(world, random)
+    policy = agent.fixed_policy(world, settings.gamma)
+    cursor, now = record(CURSOR_FIELDS), record(STATUS_FIELDS)
+    largest_reward = world.table.largest_reward if world.dynamics.tabulated else 0.0
+    now.value_limit = DIVERGENCE * (max(largest_reward, np.abs(tables).max()) or 1.0)
+
+    learner = Learner(
+        q=tables[Q],
+        tables=tables,
+        counts=np.zeros(tables.shape if agent.averages else (0, 0, 0), np.int64),
+        visits=np.zeros(tables[Q].shape, np.int64),
+        action_counts=world.offered.sum(axis=1),
+        gamma=settings.gamma,
+        learns_v=agent.learns_v,
+        softmax="temperature" in agent.schedules(),
+        target_epsilon=agent.target,
+        policy=np.zeros((0, 0)) if policy is None else np.array(policy, order="C"),
+        settings=agent.numbers(),
+        memory=agent.new_memory(world, settings.horizon),
+        now=now,
+        clock=cursor,
+        random=random,
+        journal=records(UPDATE_FIELDS, JOURNAL_LENGTH if recording else 0),
+    )
+    marks = min(PATHS_KEPT * (settings.horizon + 1), LONGEST_TRAIL)
+    trail = np.zeros(2 ** math.ceil(math.log2(marks)), np.int64)
+    return Machine(
+        world=world.instance(),
+        learner=learner,
+        test_world=world.instance(),
+        tester=learner._replace(random=test_random),
+        horizon=settings.horizon,
+        log=Log(cursor, blank_history(agent, settings), trail, np.array(world.goals)),
+    )

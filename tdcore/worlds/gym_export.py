@@ -1,0 +1,66 @@
+"""Worlds as Gymnasium environments."""
+
+import functools
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.spaces import Discrete
+
+from tdcore.worlds.base import World
+from tdcore.worlds.table import begin, move
+
+
+class WorldEnv(gymnasium.Env[Any, Any]):
+    """`info["action_mask"]` shows a state's actions; a higher number wraps round to one of them.
+
+    A changing world counts its steps from the last reset that had a seed.
+    """
+
+    def __init__(self, world: World) -> None:
+        self.world = self._current = world
+        self.observation_space, self.action_space = Discrete(world.states), Discrete(world.actions)
+        self.initial_state_distrib = world.table.start
+        self._state = self._steps = 0
+
+    @functools.cached_property
+    def P(self) -> dict[int, dict[int, list[Any]]]:
+        """The table as Gymnasium's own worlds list it, before any change and without noise."""
+        table = self.world.table
+        columns = (table.probability, table.next_state, table.reward, table.terminated)
+
+        def outcomes(state: int, action: int) -> list[Any]:
+            pair = state, action % table.action_counts[state]
+            rows = zip(*(column[pair].tolist() for column in columns), strict=True)
+            return [row for row in rows if row[0]]
+
+        return {s: {a: outcomes(s, a) for a in range(table.actions)} for s in range(table.states)}
+
+    def _info(self) -> dict[str, Any]:
+        return {"action_mask": self.world.offered[self._state].astype(np.int8)}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None:
+            self._current, self._steps = self.world, 0
+        self._state = begin(self._current.instance(), self.np_random)
+        return self._state, self._info()
+
+    def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if not self.action_space.contains(action):
+            raise ValueError(f"action must be from 0 to {self.world.actions - 1}, not {action!r}")
+        world = self._current
+        action = int(action) % world.table.action_counts[self._state]
+        reward, self._state, *endings = move(world.instance(), self.np_random, self._state, action)
+        self._steps += 1
+        if world.change and world.change[0] == self._steps:
+            self._current = world.change[1]
+        return self._state, reward, endings[0], endings[1], self._info()
+
+
+def make_environment(world: World, horizon: int | None) -> gymnasium.Env[Any, Any]:
+    spec = EnvSpec(f"tdlab/{type(world).__name__}-v0", lambda: WorldEnv(world))  # type: ignore[arg-type]
+    return gymnasium.make(spec, max_episode_steps=horizon)

@@ -1,0 +1,45 @@
+"""Reading a map as people type or paste it."""
+
+import re
+
+LETTERS = "SGHF.#C"
+LARGEST_SIDE = 1000
+LONGEST_TEXT = 6 * LARGEST_SIDE**2
+# A Python list may hold its rows on one line: as strings, or as lists of letters.
+INNER_LIST = re.compile(r"\[([^\[\]]*)\]")
+QUOTED = re.compile(r"""['"]([^'"]*)['"]""")
+PADDING = re.compile(r"""[\s,;'"\ufeff]""")
+
+
+def _rows(text: str) -> list[str]:
+    if text.count("[") > 1:
+        return INNER_LIST.findall(text)
+    if "[" in text:
+        return QUOTED.findall(text)
+    return text.splitlines()
+
+
+def read_map(text: str) -> list[str]:
+    """The rows, in capitals and with F for every free cell."""
+    if len(text) > LONGEST_TEXT:
+        raise ValueError(f"map is too large: at most {LARGEST_SIDE} × {LARGEST_SIDE} cells")
+    rows: list[str] = []
+    for number, typed in enumerate(_rows(text), start=1):
+        row = PADDING.sub("", typed).upper()
+        if not row:
+            continue
+        if unknown := re.search(f"[^{LETTERS}]", row):
+            raise ValueError(
+                f"map row {number}, cell {unknown.start() + 1}: {unknown[0]!r} is not a map letter. "
+                "Use S start, G goal, H hole, F or . free, # wall, C cliff"
+            )
+        if rows and len(row) != len(rows[0]):
+            raise ValueError(
+                f"map row {number} has {len(row)} cells, but the first row has {len(rows[0])}"
+            )
+        rows.append(row.replace(".", "F"))
+    if not any("S" in row for row in rows):
+        raise ValueError("map has no start: mark a cell with S")
+    if max(len(rows), len(rows[0])) > LARGEST_SIDE:
+        raise ValueError(f"map is too large: at most {LARGEST_SIDE} × {LARGEST_SIDE} cells")
+    return rows

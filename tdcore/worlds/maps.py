@@ -1,0 +1,157 @@
+"""Worlds that are drawn as text."""
+
+import functools
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdcore.settings import Integer, Number, Setting, Switch, Text
+from tdcore.worlds.base import World
+from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Cell, Grid, Move
+from tdcore.worlds.map_text import read_map
+from tdcore.worlds.table import Table
+
+KINDS = {"#": Cell.WALL, "G": Cell.GOAL, "H": Cell.HOLE, "C": Cell.CLIFF, "X": Cell.EXIT}
+MAP_HELP = "A row to a line: S start, G goal, H hole, F or . free, # wall, C cliff."
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A map and its rules. A step pays the reward of the letter that it lands on."""
+
+    rows: list[str]
+    step_reward: float = 0.0
+    rewards: dict[str, float] = field(default_factory=lambda: {"G": 1.0})
+    slip: float = 0.0  # the chance of going to one side or the other instead
+    wind: tuple[int, ...] = ()
+    moves: tuple[Move, ...] = FOUR_MOVES
+
+    @functools.cached_property
+    def letters(self) -> NDArray[np.str_]:
+        return np.array([list(row) for row in self.rows])
+
+    def grid(self) -> Grid:
+        cells = np.zeros(self.letters.shape, np.uint8)
+        surface = np.full(cells.shape, float(self.step_reward))
+        for letter, kind in KINDS.items():
+            cells[self.letters == letter] = kind
+        for letter, reward in self.rewards.items():
+            surface[self.letters == letter] = reward
+        return Grid(cells, surface, moves=self.moves, wind=self.wind, slippery=self.slip > 0)
+
+    def table(self, vacated: Any = False) -> Table:
+        """`vacated` marks walls in which the agent may stand, as when one rises beneath it."""
+        grid = self.grid()
+        chances = {0: 1 - self.slip, -1: self.slip / 2, 1: self.slip / 2} if self.slip else {0: 1.0}
+        landing = np.dstack([grid.destinations(turn) for turn in chances])
+        usable = replace(grid, cells=np.where(vacated, Cell.FREE, grid.cells))
+        return usable.table(list(chances.values()), landing, self.letters.ravel() == "S")
+
+    def rules(self) -> str:
+        names = {"G": "the goal", "H": "a hole", "X": "the other exit", "C": "the cliff"}
+        special = [
+            f"{names[letter]} {reward:g}"
+            for letter, reward in self.rewards.items()
+            if letter in self.letters and reward != self.step_reward
+        ]
+        sentences = [", ".join([f"A step pays {self.step_reward:g}", *special]).replace("-", "−")]
+        if "C" in self.letters:
+            sentences.append("A fall leads back to the start, and the episode goes on")
+        if "H" in self.letters:
+            sentences.append("A hole ends the episode")
+        if self.slip:
+            sentences.append(f"A move slips to one side or the other {self.slip:.0%} of the time")
+        if any(self.wind):
+            sentences.append("The wind in the column that a step leaves blows the agent upward")
+        return ". ".join(sentences) + "."
+
+
+class MapWorld(World):
+    @functools.cached_property
+    def layout(self) -> Layout:
+        raise NotImplementedError
+
+    @functools.cached_property
+    def grid(self) -> Grid:
+        return self.layout.grid()
+
+    @functools.cached_property
+    def table(self) -> Table:
+        return self.layout.table()
+
+    def rules(self) -> str:
+        return self.layout.rules()
+
+
+class Wind(Text):
+    """A strength for each column, kept as text such as "0 0 1 2"."""
+
+    __slots__ = ()
+
+    def allowed(self) -> str:
+        return "a whole number from 0 to 9 for each column"
+
+    def clean(self, value: Any) -> str:
+        digits = re.findall(r"[^\s,;\[\]()]", value) if isinstance(value, str) else list(value)
+        strength: Setting = Integer(0, bounds=(0, 9))
+        return " ".join(str(strength.clean(float(each))) for each in digits)
+
+
+def _reward(default: float, what: str, **options: Any) -> Number:
+    return Number(
+        default,
+        bounds=(-1e9, 1e9),
+        softbounds=(-10, 10),
+        step=0.1,
+        label=f"{what.capitalize()} reward",
+        **options,
+    )
+
+
+class TextGrid(MapWorld):
+    """Any map, with its rewards, slip and wind as settings."""
+
+    title = "Your own map"
+    main_settings = ("map", "slip")
+
+    map = Text("S..#....\n.H.#.##.\n...#..#.\n.#....#G", label="Map", doc=MAP_HELP)
+    slip = Number(
+        0.0,
+        bounds=(0, 1),
+        step=0.05,
+        label="Slip",
+        doc="The chance that a move goes at right angles instead, to either side alike.",
+    )
+    step_reward = _reward(0.0, "step", doc="Paid for a step that ends on a free cell.")
+    goal_reward = _reward(1.0, "goal", doc="Paid for the step that reaches a goal.")
+    hole_reward = _reward(0.0, "hole", doc="Paid for the step that ends in a hole.")
+    cliff_reward = _reward(0.0, "cliff", doc="Paid for a fall, which leads back to the start.")
+    wind = Wind("", label="Wind", doc="The upward push in each column, such as 0 0 1 2 1 0.")
+    kings_moves = Switch(False, label="King's moves", doc="Allow the four diagonal moves too.")
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(**values)
+        width, wind = len(self.layout.rows[0]), self.layout.wind
+        if wind and len(wind) != width:
+            raise ValueError(
+                f"wind must have {width} numbers, one for each column, not {len(wind)}"
+            )
+
+    @functools.cached_property
+    def layout(self) -> Layout:
+        return Layout(
+            read_map(self.map),
+            self.step_reward,
+            {"G": self.goal_reward, "H": self.hole_reward, "C": self.cliff_reward},
+            self.slip,
+            tuple(int(strength) for strength in self.wind.split()),
+            KINGS_MOVES if self.kings_moves else FOUR_MOVES,
+        )
+
+
+def from_text(text: Any, **settings: Any) -> TextGrid:
+    """The world of a map. `settings` are those of `TextGrid`."""
+    return TextGrid(map=text, **settings)
