@@ -1,47 +1,28 @@
-// Lays a canvas over a Bokeh plot and paints the server's pictures on it.
-// It is loaded as one module together with marks.js and shortcuts.js.
+// Lays two canvases over a Bokeh plot: the ground, which seldom changes, and the marks above it.
+// It is loaded as one module together with the files that grid_view.py lists.
 
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), {className})
-  made.append(...children)
-  return made
-}
-
-function setText(target, text) {
-  if (target.textContent != text) target.textContent = text
-}
-
-function decode(text, Type) {
-  const raw = atob(text), bytes = new Uint8Array(raw.length)
-  for (let index = 0; index < raw.length; index++) bytes[index] = raw.charCodeAt(index)
-  return new Type(bytes.buffer)
-}
-
-function clearedContext(canvas, width, height) {
-  const ratio = devicePixelRatio, pixels = [Math.round(width * ratio), Math.round(height * ratio)]
-  if (canvas.width != pixels[0] || canvas.height != pixels[1]) [canvas.width, canvas.height] = pixels
-  const context = canvas.getContext("2d")
-  context.setTransform(ratio, 0, 0, ratio, 0, 0)
-  context.clearRect(0, 0, width, height)
-  return context
-}
+const EMPTY_SCENE = {width: 15, height: 10, cells: "", wind: [], labels: {}, jumps: [], fences: [], legend: []}
+const CLOSEST_CELLS = 6
+const COLOURS = ["ink", "halo", "path", "start", "end", "goal", "wall", "lines", "hole", "best", "greedy"]
 
 class Board {
   constructor(plot, plotElement, buttons) {
     this.plot = plot
-    this.channel = plot.tags[0]
+    ;[this.channel, this.shades] = plot.tags
+    this.ground = element("canvas", "ground")
     this.canvas = element("canvas", "marks")
-    this.status = element("div", "status", "Starting… An agent's first use compiles it, which takes a few seconds.")
+    this.status = element("div", "status", "Starting…")
     this.notes = element("div", "notes")
+    this.caption = element("div", "caption")
     this.tooltip = element("div", "tooltip")
     this.hint = element("span", "hint")
     this.legend = element("div", "legend")
-    this.board = element("div", "board", plotElement, this.canvas)
+    this.board = element("div", "board", plotElement, this.ground, this.canvas)
     this.toolbar = element("div", "toolbar", ...buttons)
     this.waiting = []
     this.picture = {}
     const room = element("div", "room", this.board)
-    this.root = element("div", "view", this.toolbar, this.status, this.notes, room, this.legend, this.tooltip)
+    this.root = element("div", "view", this.toolbar, this.status, this.notes, room, this.caption, this.legend, this.tooltip)
 
     this.tooltip.hidden = true
     Object.assign(this.tooltip, {role: "tooltip"})
@@ -60,19 +41,28 @@ class Board {
     }
     watch(channel, ["picture"], () => this.receive())
     watch(channel, ["scene"], () => this.setScene())
+    const unsettle = () => { this.settled = false }
     watch(channel, ["dark"], () => { this.colours = null })
-    watch(plot, ["inner_width", "inner_height"])
-    watch(plot.x_range, ["start", "end"])
-    watch(plot.y_range, ["start", "end"])
+    watch(channel, ["shading"], unsettle)
+    watch(this.shades, ["palette"], unsettle)
+    watch(plot, ["inner_width", "inner_height"], unsettle)
+    watch(plot.x_range, ["start", "end"], unsettle)
+    watch(plot.y_range, ["start", "end"], unsettle)
     for (const type of ["pointermove", "pointerdown"]) board.addEventListener(type, (event) => this.point(event))
     board.addEventListener("pointerleave", (event) => { if (event.pointerType == "mouse") this.point(null) })
+    board.addEventListener("wheel", (event) => this.stopAtCloseUp(event), {capture: true, passive: false})
     board.addEventListener("dblclick", () => this.fit())
   }
 
   setScene() {
-    const old = this.scene, {width, height} = this.scene = JSON.parse(this.channel.scene)
-    if (old?.width != width || old?.height != height) this.fit()
+    const old = this.scene, scene = this.scene = JSON.parse(this.channel.scene) ?? EMPTY_SCENE
+    scene.kinds = decode(scene.cells, Uint8Array)
+    if (old?.width != scene.width || old?.height != scene.height) {
+      this.fit()
+      this.picture = {}
+    }
     this.waiting = []
+    this.colours = null
     this.receive()
   }
 
@@ -80,9 +70,17 @@ class Board {
     const {width, height} = this.scene, right = width - 0.5, bottom = height - 0.5
     this.board.style.setProperty("--columns", width)
     this.board.style.setProperty("--rows", height)
-    const closest = Math.min(4 / Math.min(width, height), 1) // zooming stops at four cells
-    this.plot.x_range.setv({bounds: [-0.5, right], min_interval: closest * width, start: -0.5, end: right})
-    this.plot.y_range.setv({bounds: [-0.5, bottom], min_interval: closest * height, start: bottom, end: -0.5})
+    this.plot.x_range.setv({bounds: [-0.5, right], start: -0.5, end: right})
+    this.plot.y_range.setv({bounds: [-0.5, bottom], start: bottom, end: -0.5})
+  }
+
+  // Bokeh can limit a zoom only by also stopping it at the first edge that it meets.
+  stopAtCloseUp(event) {
+    if (event.deltaY >= 0) return
+    const {x_range: xs, y_range: ys} = this.plot
+    if (Math.max(xs.end - xs.start, ys.start - ys.end) > CLOSEST_CELLS) return
+    event.preventDefault()
+    event.stopPropagation()
   }
 
   // Pictures are painted in turn. Skipping to the newest would let Nagle's algorithm bunch them.
@@ -106,21 +104,18 @@ class Board {
 
   setColours() {
     this.root.classList.toggle("dark", this.channel.dark)
-    const style = getComputedStyle(this.root), names = ["ink", "halo", "path", "start", "end", "goal", "wall", "lines"]
-    this.colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]))
-    const entries = Object.entries(LEGEND).map(([label, draw]) => {
-      const canvas = element("canvas", "")
-      draw({context: clearedContext(canvas, 20, 20), colours: this.colours, size: 21, x: () => 10, y: () => 10})
-      return element("span", "", canvas, label)
-    })
-    this.legend.replaceChildren(...entries, this.hint)
+    const style = getComputedStyle(this.root)
+    this.colours = Object.fromEntries(COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]))
+    this.legend.replaceChildren(...legendEntries(this.scene.legend, this.colours), this.hint)
+    this.settled = false
   }
 
-  makePen() {
+  // Where each cell is. It holds until the plot is zoomed or resized.
+  measure() {
     const {inner_width: width, inner_height: height, x_range: xs, y_range: ys} = this.plot
     const {min_border_left: left, min_border_top: top} = this.plot, columns = this.scene.width
     const place = `left: ${left}px; top: ${top}px; width: ${width}px; height: ${height}px`
-    if (place != this.place) this.canvas.style.cssText = this.place = place
+    this.canvas.style.cssText = this.ground.style.cssText = place
     const across = width / (xs.end - xs.start), down = height / (ys.start - ys.end)
     const [x0, x1, y0, y1] = [xs.start, xs.end, ys.end, ys.start].map(Math.round)
     const visible = []
@@ -129,7 +124,6 @@ class Board {
     }
     const [fromX, fromY] = [xs.start, ys.end]
     return {
-      context: clearedContext(this.canvas, width, height),
       colours: this.colours,
       size: Math.min(across, down),
       x: (cell) => (cell % columns - fromX) * across,
@@ -138,41 +132,28 @@ class Board {
     }
   }
 
+  pen(canvas) {
+    return {...this.view, context: clearedContext(canvas, this.view.width, this.view.height)}
+  }
+
   paint(picture) {
     if (!this.colours) this.setColours()
-    const pen = this.makePen(), {scene} = this
+    if (!this.settled) {
+      this.settled = true
+      this.view = this.measure()
+      this.shading = JSON.parse(this.channel.shading)
+      drawGround(this.pen(this.ground), this.scene, this.shading, this.shades.palette)
+    }
+    const pen = this.pen(this.canvas)
     if (picture.status) setText(this.status, picture.status)
     if (this.toolbar.dataset.state != picture.state) this.toolbar.dataset.state = picture.state
     setText(this.notes, picture.notes?.join(" ") ?? "")
+    setText(this.caption, picture.caption ?? "")
     const cramped = picture.arrowsOn && pen.size < FOUR_ARROWS_PX
     setText(this.hint, cramped ? "Scroll to zoom in for all arrows" : "Scroll zooms, double-click resets")
     this.channel.arrows_fit = pen.size >= ONE_ARROW_PX
-
-    if (pen.size >= FOUR_ARROWS_PX) this.drawLines(pen)
-    if (picture.segments != null) {
-      const offsets = scene.segmentMoves.map(([dx, dy]) => dy * scene.width + dx)
-      const ages = decode(picture.ages, Uint8Array)
-      drawPaths(pen, decode(picture.segments, Uint32Array), ages, picture.pathsShown, offsets)
-      drawDots(pen, decode(picture.dots, Uint32Array))
-    }
-    if (picture.arrows && pen.size >= ONE_ARROW_PX) {
-      drawArrows(pen, decode(picture.arrows, Uint8Array), scene.moves, pen.visible)
-    }
-    if (picture.end != null) drawEnd(pen, picture.end, picture.success)
-    for (const goal of scene.goals) drawGoal(pen, goal)
-    if (picture.start != null) drawStart(pen, picture.start)
+    if (picture.state) drawMarks(pen, this.scene, picture)
     this.showTooltip(picture.cell)
-  }
-
-  drawLines(pen) {
-    const {context, visible} = pen
-    context.fillStyle = pen.colours.lines
-    for (let x = pen.x(visible[0]) + pen.across / 2; x < pen.width - 1; x += pen.across) {
-      context.fillRect(Math.round(x), 0, 1, pen.height)
-    }
-    for (let y = pen.y(visible[0]) + pen.down / 2; y < pen.height - 1; y += pen.down) {
-      context.fillRect(0, Math.round(y), pen.width, 1)
-    }
   }
 
   point(event) {

@@ -19,6 +19,13 @@ function paint(pen, path, {fill, stroke, width = 1, alpha = 1}) {
   context.globalAlpha = 1
 }
 
+function print({context}, text, x, y, {size, fill, alpha = 1, bold = false, align = "center", most}) {
+  context.font = `${bold ? "bold " : ""}${size}px sans-serif`
+  Object.assign(context, {textAlign: align, textBaseline: "middle", fillStyle: fill, globalAlpha: alpha})
+  context.fillText(text, x, y, most)
+  context.globalAlpha = 1
+}
+
 // Adds a polygon whose points are [along, across] the direction (dx, dy).
 function addShape(path, x, y, [dx, dy], scale, points) {
   const unit = scale / Math.hypot(dx, dy)
@@ -28,6 +35,8 @@ function addShape(path, x, y, [dx, dy], scale, points) {
     else path.lineTo(px, py)
   }
 }
+
+const LONE_ARROW = [[-0.32, 0.28], [0.42, 0], [-0.32, -0.28]]
 
 function arrowShape(code) {
   if (!(code & TRIED)) return [[0.26, 0.06], [0.38, 0], [0.26, -0.06]]
@@ -42,30 +51,37 @@ function arrowShape(code) {
 const stamps = new Map()
 
 function stamp(pen, code, move, lone) {
-  const key = code + 256 * (move[0] + 1 + 3 * (move[1] + 1)) + 4096 * lone
-  if (!stamps.has(key)) {
+  const byCode = stamps.get(move) ?? stamps.set(move, []).get(move), key = code + 256 * lone
+  if (!byCode[key]) {
     const side = Math.ceil(pen.size * devicePixelRatio), image = new OffscreenCanvas(side, side)
     const small = {context: image.getContext("2d")}, path = new Path2D()
-    const shape = lone ? [[-0.32, 0.28], [0.42, 0], [-0.32, -0.28]] : arrowShape(code)
-    addShape(path, side / 2, side / 2, move, side, shape)
-    const ink = pen.colours.ink, greedy = code & GREEDY
-    if (code & TRIED) paint(small, path, {fill: ink, alpha: greedy ? 1 : 0.5})
-    else paint(small, path, {stroke: ink, width: (greedy ? 1.4 : 1) * devicePixelRatio, alpha: greedy ? 1 : 0.3})
-    stamps.set(key, image.transferToImageBitmap())
+    const ink = pen.colours.ink, greedy = code & GREEDY, [dx, dy, letter] = move
+    addShape(path, side / 2, side / 2, move, side, lone ? LONE_ARROW : arrowShape(code))
+    if (letter) {
+      const size = side * (greedy ? 0.3 : 0.14 + 0.08 * (code & LONGEST) / LONGEST)
+      const alpha = greedy ? 1 : code & TRIED ? 0.6 : 0.25
+      print(small, letter, side * (0.5 + 0.3 * dx), side * (0.5 + 0.3 * dy), {size, fill: ink, alpha, bold: greedy})
+    } else if (code & TRIED) {
+      paint(small, path, {fill: ink, alpha: greedy ? 1 : 0.5})
+    } else {
+      paint(small, path, {stroke: ink, width: (greedy ? 1.4 : 1) * devicePixelRatio, alpha: greedy ? 1 : 0.3})
+    }
+    byCode[key] = image.transferToImageBitmap()
   }
-  return stamps.get(key)
+  return byCode[key]
 }
 
-function drawArrows(pen, codes, moves, cells) {
+function drawArrows(pen, codes, scene, cells) {
   const lone = pen.size < FOUR_ARROWS_PX, ratio = devicePixelRatio
   const style = `${pen.size} ${pen.colours.ink} ${ratio}`
-  if (stamps.style != style) stamps.clear()
-  stamps.style = style
+  if (stamps.style != style || stamps.scene != scene) stamps.clear()
+  Object.assign(stamps, {style, scene})
   pen.context.save()
   pen.context.resetTransform()
   for (const cell of cells) {
+    const moves = scene.ownMoves[cell] ?? scene.moves
     for (let action = 0; action < moves.length; action++) {
-      const code = codes[cell * moves.length + action]
+      const code = codes[cell * scene.actions + action]
       if (!code || (lone && !(code & GREEDY))) continue
       const image = stamp(pen, code, moves[action], lone)
       const left = Math.round(pen.x(cell) * ratio - image.width / 2)
@@ -76,23 +92,74 @@ function drawArrows(pen, codes, moves, cells) {
   pen.context.restore()
 }
 
-function drawPaths(pen, segments, ages, count, offsets) {
-  const {context} = pen, half = Math.min(Math.max(0.75, pen.size * 0.13), 7)
+// A segment is two cells. One that is longer than a move, as after a gust or a fall, is thin.
+function drawPaths(pen, segments, ages, count) {
+  const {context} = pen, thick = Math.min(Math.max(0.75, pen.size * 0.13), 7)
   context.fillStyle = context.strokeStyle = pen.colours.path
-  context.lineWidth = 2 * half
   let painting = -1
-  for (let index = 0; index < segments.length; index++) {
+  for (let index = 0; index < ages.length; index++) {
     if (ages[index] != painting) {
       painting = ages[index]
       context.globalAlpha = painting == 0 ? 0.5 : 0.06 + 0.2 * (1 - painting / count)
     }
-    const from = segments[index] >> 2, to = from + offsets[segments[index] & 3]
+    const from = segments[2 * index], to = segments[2 * index + 1]
     const x = pen.x(from), y = pen.y(from), dx = pen.x(to) - x, dy = pen.y(to) - y
+    const leap = Math.abs(dx) > 1.5 * pen.across || Math.abs(dy) > 1.5 * pen.down
+    const half = leap ? Math.max(0.75, thick / 3) : thick
     if (dy == 0) context.fillRect(x, y - half, dx, 2 * half)
     else if (dx == 0) context.fillRect(x - half, y, 2 * half, dy)
-    else context.stroke(new Path2D(`M${x} ${y}l${dx} ${dy}`))
+    else {
+      context.lineWidth = 2 * half
+      context.stroke(new Path2D(`M${x} ${y}l${dx} ${dy}`))
+    }
   }
   context.globalAlpha = 1
+}
+
+// The two routes run to either side of the cells' centres, so that neither hides the other.
+function drawRoute(pen, cells, best) {
+  const path = new Path2D(), shift = (best ? 1 : -1) * Math.min(Math.max(1.5, 0.2 * pen.size), 12)
+  for (const cell of cells) path.lineTo(pen.x(cell) + shift, pen.y(cell) + shift)
+  const width = Math.min(Math.max(2, 0.08 * pen.size), 4), colour = pen.colours[best ? "best" : "greedy"]
+  paint(pen, path, {stroke: pen.colours.halo, width: width + 2, alpha: 0.7})
+  pen.context.setLineDash(best ? [2 * width, width] : [])
+  paint(pen, path, {stroke: colour, width})
+  pen.context.setLineDash([])
+  const end = new Path2D()
+  end.arc(pen.x(cells.at(-1)) + shift, pen.y(cells.at(-1)) + shift, 1.3 * width, 0, 2 * Math.PI)
+  paint(pen, end, {fill: colour})
+}
+
+// A corner of each cell is folded over.
+function drawMistakes(pen, cells) {
+  const {context} = pen, side = Math.max(0.36 * pen.size, Math.min(pen.size, 5))
+  context.fillStyle = pen.colours.end
+  for (const cell of cells) {
+    const x = pen.x(cell) + pen.across / 2, y = pen.y(cell) - pen.down / 2
+    if (pen.size < FOUR_ARROWS_PX) context.fillRect(x - side, y, side, side)
+    else context.fill(new Path2D(`M${x} ${y}v${side}L${x - side} ${y}z`))
+  }
+}
+
+// The move that was meant is a hollow arrow, and the one that happened a solid one.
+function drawSlip(pen, from, meant, to) {
+  const x = pen.x(from), y = pen.y(from), happened = [pen.x(to) - x, pen.y(to) - y]
+  const shape = [[0.05, 0.06], [0.28, 0.06], [0.28, 0.15], [0.47, 0], [0.28, -0.15], [0.28, -0.06], [0.05, -0.06]]
+  for (const [move, fill] of [[meant, pen.colours.halo], [happened, pen.colours.end]]) {
+    if (!move[0] && !move[1]) continue
+    const path = new Path2D()
+    addShape(path, x, y, move, Math.max(pen.size, 30), shape)
+    paint(pen, path, {stroke: pen.colours.end, width: 3, fill})
+  }
+}
+
+function drawPassenger(pen, cell) {
+  const x = pen.x(cell) + 0.3 * pen.size, y = pen.y(cell) - 0.33 * pen.size, unit = 0.07 * pen.size
+  const path = new Path2D()
+  path.arc(x, y - unit, unit, 0, 2 * Math.PI)
+  path.moveTo(x - 1.7 * unit, y + 2.2 * unit)
+  path.arc(x, y + 2.2 * unit, 1.7 * unit, Math.PI, 0)
+  paint(pen, path, {stroke: pen.colours.halo, width: 3, fill: pen.colours.greedy})
 }
 
 function circle(pen, cell, radius) {
@@ -116,40 +183,35 @@ function drawGoal(pen, cell) {
     return [radius * Math.cos(angle), radius * Math.sin(angle)]
   })
   const path = new Path2D()
-  addShape(path, pen.x(cell), pen.y(cell), [0, -1], Math.max(pen.size, 14), points)
+  addShape(path, pen.x(cell), pen.y(cell), [0, -1], Math.min(Math.max(pen.size, 14), 64), points)
   paint(pen, path, {stroke: "#16181d", width: 1.6, fill: pen.colours.goal})
 }
 
 // The two circles differ in size as well as colour, for those who cannot tell red from green.
 function drawStart(pen, cell) {
-  const path = circle(pen, cell, Math.max(4, pen.size * 0.2))
+  const path = circle(pen, cell, Math.min(Math.max(4, pen.size * 0.2), 11))
   paint(pen, path, {stroke: pen.colours.halo, width: 2, fill: pen.colours.start})
 }
 
 function drawEnd(pen, cell, success) {
-  const path = circle(pen, cell, Math.max(7, pen.size * 0.41))
-  const width = Math.max(2, pen.size * 0.07)
+  const path = circle(pen, cell, Math.min(Math.max(7, pen.size * 0.41), 27))
+  const width = Math.min(Math.max(2, pen.size * 0.07), 4)
   paint(pen, path, {stroke: pen.colours.end, width, fill: success && pen.colours.end})
 }
 
-// The legend is drawn by the same functions, on cells of its own.
-const LEGEND = {
-  "start": (pen) => drawStart(pen, 0),
-  "agent": (pen) => drawEnd(pen, 0, false),
-  "success": (pen) => drawEnd(pen, 0, true),
-  "goal": (pen) => drawGoal(pen, 0),
-  "wall": (pen) => paint(pen, new Path2D("M3 3h14v14H3z"), {fill: pen.colours.wall}),
-  "latest path": (pen) => { legendPath(pen, 0); drawDots(pen, [0]) },
-  "older paths": (pen) => legendPath(pen, 1),
-  "greedy action": (pen) => legendArrow(pen, GREEDY + TRIED + LONGEST),
-  "others (longer: higher Q)": (pen) => legendArrow(pen, TRIED + LONGEST),
-  "untried": (pen) => legendArrow(pen, GREEDY + 1),
-}
-
-function legendPath(pen, age) {
-  drawPaths({...pen, x: (cell) => 20 * cell}, [0], [age], 5, [1])
-}
-
-function legendArrow(pen, code) {
-  drawArrows({...pen, size: 38, x: () => 0}, [code], [[1, 0]], [0])
+function drawMarks(pen, scene, picture) {
+  if (picture.mistakes) drawMistakes(pen, decode(picture.mistakes))
+  drawPaths(pen, decode(picture.segments), decode(picture.ages, Uint8Array), picture.pathsShown)
+  drawDots(pen, decode(picture.dots))
+  if (picture.arrows && pen.size >= ONE_ARROW_PX) {
+    drawArrows(pen, decode(picture.arrows, Uint8Array), scene, pen.visible)
+  }
+  if (picture.end != null) drawEnd(pen, picture.end, picture.success)
+  // A goal that the agent can act in keeps its arrows in view.
+  for (const goal of picture.goals) drawGoal(scene.kinds[goal] ? pen : {...pen, size: 0.4 * pen.size}, goal)
+  if (picture.start != null) drawStart(pen, picture.start)
+  if (picture.bestRoute) drawRoute(pen, decode(picture.bestRoute), true)
+  if (picture.greedyRoute) drawRoute(pen, decode(picture.greedyRoute), false)
+  if (picture.passenger != null) drawPassenger(pen, picture.passenger)
+  if (picture.slip) drawSlip(pen, picture.slip.from, picture.slip.meant, picture.end)
 }

@@ -5,5 +5,6 @@ from tdcore.diagnosis import diagnose
 from tdcore.exact import Solution, UnboundedValues, evaluate, solve
 from tdcore.learner import Step, Update
 from tdcore.machine import RunSettings
+from tdcore.routes import greedy_route, route
 from tdcore.run import Episode, Run
 from tdcore.truth import Truth

@@ -25,6 +25,12 @@ def compilable(function: Function) -> Function:
     return function
 
 
+@compilable
+def non_negative(index: int) -> int:
+    """The same index. Knowing its sign, the compiler drops the code for counting from the end."""
+    return index & 0xFFFFFFFF
+
+
 @structref.register
 class _PackedType(types.StructRef):
     pass

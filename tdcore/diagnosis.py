@@ -36,7 +36,7 @@ def world_problems(truth: Truth) -> list[str]:
         loiters = truth.policy is None and has_goal and distance < np.inf
         cause = "loitering pays for ever" if loiters else "an episode can go on for ever"
         problems.append(
-            f"At γ = 1 the true values are unbounded, because {cause}. Lower γ to give them a limit."
+            f"At γ = 1 the true values are unbounded, because {cause}. Lower γ to bound them."
         )
     elif truth.policy is None and has_goal and distance < np.inf:
         favoured = truth.solution.policy[:, None] == np.arange(truth.world.actions)

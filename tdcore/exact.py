@@ -20,6 +20,7 @@ PRECISION = 1e-9  # of a value, relative to itself
 TIE = 1e-7  # actions this close to the best, relative to it, are optimal too
 SWEEPS_UP_TO = 0.995  # with a higher γ, sweeps converge too slowly and equations are solved
 GUESSING_SWEEPS = 2000
+BURST_PAIRS = 10**7
 
 
 class UnboundedValues(ValueError):
@@ -133,20 +134,20 @@ def _values(model: Model, question: Question) -> tuple[Values, Values]:
     """The best values at the first step, and at the second."""
     if question.horizon is not None:
         return _work_backwards(model, question.gamma, question.horizon)
-    gamma = question.gamma
-    v = _sweep_until_settled(model, gamma) if gamma <= SWEEPS_UP_TO else _iterate_policies(model, gamma)
+    method = _sweep_until_settled if question.gamma <= SWEEPS_UP_TO else _iterate_policies
+    v = method(model, question.gamma)
     return v, v
 
 
 def _work_backwards(model: Model, gamma: float, horizon: int) -> tuple[Values, Values]:
-    v, v_next = np.zeros((2, model.states))
-    floor = _floor(model)
-    for remaining in range(horizon, 0, -1):
-        v, v_next = v_next, v
+    values, floor = np.zeros((2, model.states)), _floor(model)
+    # Compiled code cannot be interrupted, so it runs in bursts.
+    burst = 1 + BURST_PAIRS // model.reward.size
+    for remaining in range(horizon, 0, -burst):
         # No later change can be larger, so together they are too small to matter.
-        if model.sweep(gamma, v_next, v, floor, False) * remaining < PRECISION:
+        if model.look_further(gamma, values, floor, min(burst, remaining), PRECISION / remaining):
             break
-    return v, v_next
+    return values[0], values[1]
 
 
 def _sweep_until_settled(model: Model, gamma: float, most: int | None = None) -> Values:
@@ -203,7 +204,7 @@ def _iterate_policies(model: Model, gamma: float) -> Values:
 def _first_policy(
     model: Model, gamma: float, allowed: Mask, rests: Mask
 ) -> tuple[NDArray[np.int64], Mask]:
-    """A guess from cheap sweeps, in the states where it terminates, and a safe way out elsewhere."""
+    """A guess from cheap sweeps, in the states where it terminates; elsewhere, a safe way out."""
     guess = _sweep_until_settled(model, gamma, GUESSING_SWEEPS)
     promising = allowed & _best_actions(model, _action_values(model, guess, gamma))
     policy, ends = head_for_ending(model, promising, np.zeros_like(rests))

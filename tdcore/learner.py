@@ -73,9 +73,17 @@ class Learner(NamedTuple):
     journal: NDArray[Any]  # room for UPDATE_FIELDS records; empty unless they are wanted
 
 
+class Record(np.record):  # type: ignore[misc]
+    """As in compiled code, a field wins over a NumPy method of its name, such as `trace`."""
+
+    def __getattribute__(self, name: str) -> Any:
+        fields = np.void.__getattribute__(self, "dtype").fields
+        return self[name] if name in fields else np.void.__getattribute__(self, name)
+
+
 def records(fields: list[tuple[str, Any]], shape: int | tuple[int, ...]) -> NDArray[Any]:
     """An array of named, changeable numbers, zero at first, for compiled and plain code alike."""
-    return np.zeros(shape, np.dtype((np.record, np.dtype(fields, align=True))))
+    return np.zeros(shape, np.dtype((Record, np.dtype(fields, align=True))))
 
 
 def record(fields: list[tuple[str, Any]]) -> Any:

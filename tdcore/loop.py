@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents import Agent
-from tdcore.compiling import compilable
+from tdcore.compiling import compilable, non_negative
 from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step
 from tdcore.worlds.base import Dynamics
 
@@ -123,14 +123,15 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
     def experience(world: Any, learner: Learner, horizon: int) -> Step:
         """Choose and move."""
         cursor = learner.clock
-        state, action = int(cursor.state), int(cursor.action)
+        state, action = non_negative(int(cursor.state)), int(cursor.action)
         if not chooses_before_update or action == NO_ACTION:
             action = choose(learner, state)
+        action = non_negative(action)
         reward, next_state, terminated, cut_off = move(world, learner.random, state, action)
         truncated = (cut_off or bool(cursor.length + 1 >= horizon)) and not terminated
         next_action = NO_ACTION
         if chooses_before_update and not terminated:
-            next_action = choose(learner, next_state)
+            next_action = non_negative(choose(learner, next_state))
         episode = int(cursor.episode)
         return Step(episode, state, action, reward, next_state, next_action, terminated, truncated)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from tdcore.compiling import compiled
+from tdcore.compiling import compilable, compiled
 from tdcore.worlds import Table
 
 Values = NDArray[np.float64]
@@ -77,8 +77,8 @@ class Model:
     def only(self, states: Mask) -> Self:
         """The part that holds these states, which must lead to no others."""
         onward = self.onward[states.repeat(self.reward.shape[1])][:, states]
-        rest = (self.reward, self.ending, self.offered, self.start)
-        return type(self)(onward, *(each[states] for each in rest))
+        reward, ending, offered = self.reward[states], self.ending[states], self.offered[states]
+        return type(self)(onward, reward, ending, offered, self.start[states])
 
     def ahead(self, values: NDArray[Any]) -> Values:
         """For each pair, the expected value of the next state, counting 0 for an ending."""
@@ -91,7 +91,7 @@ class Model:
         """Which states can follow which, by the allowed actions."""
         return self._per_state(allowed) @ self.onward
 
-    def steps_from(self, sources: Mask, allowed: NDArray[Any], backward: bool = False) -> Values:
+    def steps_from(self, sources: Any, allowed: NDArray[Any], backward: bool = False) -> Values:
         """The fewest steps from the sources to each state, or back; inf where there is no way."""
         if not sources.any():
             return np.full(self.states, np.inf)
@@ -104,33 +104,30 @@ class Model:
         return np.isfinite(self.steps_from(self.start > 0, allowed))
 
     @functools.cached_property
-    def _arrays(self) -> tuple[NDArray[Any], ...]:
+    def _arrays(self) -> tuple[Any, ...]:
         """Unsigned indices spare the compiled loop its checks for negative ones."""
         onward, counts = self.onward, self.offered.sum(axis=1)
-        indices = (each.astype(np.uint32) for each in (onward.indptr, onward.indices, counts))
-        return (*indices, onward.data, np.array(self.reward, order="C"))
+        rows, columns, counts = (np.uint32(x) for x in (onward.indptr, onward.indices, counts))
+        return rows, columns, counts, onward.data, np.array(self.reward, order="C")
 
     def sweep(self, gamma: float, v: Values, new: Values, floor: float, backward: bool) -> float:
         """new(s) ← maxₐ [r + γ Σ p v(s′)] for each state in turn; in place if `new` is `v`.
 
         Gives the largest change, as a share of |value| + `floor`.
         """
-        return _sweep(*self._arrays, float(gamma), v, new, float(floor), backward)
+        return _sweep_once(self._arrays, float(gamma), v, new, float(floor), backward)
+
+    def look_further(self, gamma: float, v: Values, floor: float, steps: int, small: float) -> bool:
+        """Lengthen the horizon of v[0], leaving that of v[1] a step shorter.
+
+        Stops early, and says so, when a sweep's change is `small`.
+        """
+        return _look_further(self._arrays, float(gamma), v, float(floor), steps, small)
 
 
-@compiled
-def _sweep(
-    row_starts: Any,
-    next_states: Any,
-    counts: Any,
-    chances: Any,
-    reward: Any,
-    gamma: float,
-    v: Any,
-    new: Any,
-    floor: float,
-    backward: bool,
-) -> float:
+@compilable
+def _sweep(arrays: Any, gamma: float, v: Any, new: Any, floor: float, backward: bool) -> float:
+    row_starts, next_states, counts, chances, reward = arrays
     states, actions = reward.shape
     largest = 0.0
     for index in range(states):
@@ -146,3 +143,18 @@ def _sweep(
             largest = change / scale
         new[state] = best
     return largest
+
+
+@compiled
+def _sweep_once(arrays: Any, gamma: float, v: Any, new: Any, floor: float, backward: bool) -> float:
+    return _sweep(arrays, gamma, v, new, floor, backward)
+
+
+@compiled
+def _look_further(arrays: Any, gamma: float, v: Any, floor: float, steps: int, small: Any) -> bool:
+    for _ in range(steps):
+        for state in range(v.shape[1]):
+            v[1, state] = v[0, state]
+        if _sweep(arrays, gamma, v[1], v[0], floor, False) < small:
+            return True
+    return False

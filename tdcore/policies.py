@@ -118,7 +118,9 @@ def _epsilon(learner: Learner, epsilon: float) -> float:
 @compilable
 def draw_action(learner: Learner, state: int, epsilon: float) -> int:
     if learner.softmax and epsilon == ON_POLICY:
-        return _softmax_draw(_values(learner, state), learner.now.exploration, learner.random.random())
+        return _softmax_draw(
+            _values(learner, state), learner.now.exploration, learner.random.random()
+        )
     return epsilon_greedy(learner, state, _epsilon(learner, epsilon))
 
 

@@ -133,11 +133,14 @@ class Run:
         self.advance()
         return self
 
-    def extend(self, episodes: int) -> None:
-        """Add episodes. The run goes on as if it had been this long from the start."""
-        if episodes < 1:
-            raise ValueError(f"episodes must be a whole number from 1 up, not {episodes!r}")
-        self.settings = self.settings.replace(episodes=self.settings.episodes + episodes)
+    def extend(self, episodes: int = 0, *, steps: int = 0) -> None:
+        """Add episodes, or raise the step limit. The run goes on as if it had been this long."""
+        if min(episodes, steps) < 0 or episodes == steps == 0:
+            raise ValueError(f"episodes or steps must be from 1 up, not {episodes!r} and {steps!r}")
+        limit = self.settings.step_limit
+        self.settings = self.settings.replace(
+            episodes=self.settings.episodes + episodes, step_limit=limit and limit + steps
+        )
         history = blank_history(self.agent, self.settings)
         for new, old in zip(history, self._machine.log.history, strict=True):
             new[: self.episode] = old[: self.episode]
@@ -153,7 +156,8 @@ class Run:
     @property
     def episode_length(self) -> int:
         """The number of steps so far in the latest step's episode."""
-        return int(self._machine.log.cursor.length or self._machine.log.history.length[self.episode - 1])
+        log = self._machine.log
+        return int(log.cursor.length or log.history.length[self.episode - 1])
 
     @property
     def q(self) -> NDArray[np.float64]:
@@ -224,8 +228,9 @@ class Run:
 
         The latest 50 are kept, up to two million states in all.
         """
-        trail, under_way = self._machine.log.trail, int(self._machine.log.cursor["length"])
-        lengths = self._machine.log.history.length[max(self.episode - count, 0) : self.episode].tolist()
+        cursor, history, trail, _ = self._machine.log
+        under_way = int(cursor.length)
+        lengths = history.length[max(self.episode - count, 0) : self.episode].tolist()
         end = self.step_count + self.episode
         if under_way:
             lengths.append(under_way)

@@ -152,6 +152,7 @@ class Rate(Setting):
 
     def clean(self, value: Any) -> Schedule:
         schedule = value if isinstance(value, Schedule) else Constant(value)
-        if not self.accepts(type(schedule)) or max(schedule(0), schedule.limit) > self.most:
+        highest = max(float(schedule(0)), schedule.limit)
+        if not self.accepts(type(schedule)) or highest > self.most:
             raise ValueError
         return schedule

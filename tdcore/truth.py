@@ -9,7 +9,7 @@ from tdcore.agents import Agent
 from tdcore.exact import Solution, UnboundedValues, evaluate, policy_table, solve, start_value
 from tdcore.learner import ON_POLICY
 from tdcore.model import Mask, Model, Values
-from tdcore.policies import best_values, epsilon_greedy_probabilities
+from tdcore.policies import best_values, epsilon_greedy_probabilities, greedy_mask
 from tdcore.run import Run
 from tdcore.worlds import World
 
@@ -35,7 +35,6 @@ class Truth:
     ) -> None:
         self.world, self.gamma, self.horizon, self.epsilon = world, gamma, horizon, epsilon
         self.policy = None if policy is None else policy_table(world, policy)
-        self.model = Model.of(world.table)
 
     @classmethod
     def of(cls, run: Run, *, optimal: bool = False) -> "Truth":
@@ -52,11 +51,13 @@ class Truth:
     def label(self) -> str:
         if self.policy is not None:
             return "the evaluated policy"
-        return (
-            f"the best ε-soft policy (ε = {self.epsilon:g})"
-            if self.epsilon
-            else "the optimal policy"
-        )
+        if self.epsilon:
+            return f"the best ε-soft policy (ε = {self.epsilon:g})"
+        return "the optimal policy"
+
+    @functools.cached_property
+    def model(self) -> Model:
+        return Model.of(self.world.table)
 
     def _answer(self, gamma: float, horizon: int | None) -> Solution:
         if self.policy is None:
@@ -78,8 +79,10 @@ class Truth:
 
     @functools.cached_property
     def expected_total(self) -> float:
-        """The same for the plain sum of rewards."""
-        return self._answer(1.0, self.horizon).start_value
+        """The plain sum of rewards, within the horizon, that the same policy collects."""
+        if self.solution is None:
+            return self.expected_return
+        return start_value(self.model, self.solution.probabilities, 1.0, self.horizon)
 
     @functools.cached_property
     def live_states(self) -> Mask:
@@ -91,8 +94,11 @@ class Truth:
         if run.fixed_policy is not None and run.v is not None:
             return run.v.copy()
         offered = self.world.offered
+        best = best_values(run.q, offered)
+        if self.epsilon == 0:
+            return best
         mean = (run.q * offered).sum(axis=1) / offered.sum(axis=1)
-        return (1 - self.epsilon) * best_values(run.q, offered) + self.epsilon * mean
+        return (1 - self.epsilon) * best + self.epsilon * mean
 
     def value_error(self, values: Values) -> float:
         """The root mean square over the live states that have a true value; NaN if none has."""
@@ -100,6 +106,13 @@ class Truth:
             return np.nan
         errors = (values - self.solution.v)[self.live_states & np.isfinite(self.solution.v)]
         return float(np.sqrt(np.mean(errors**2)))
+
+    def mistakes(self, q: Values) -> Mask:
+        """The live states in which acting greedily on `q` may take an action that is not best."""
+        if self.solution is None:
+            raise UnboundedValues("at γ = 1 the values are unbounded, so no action is best")
+        wrong = greedy_mask(q, self.world.offered) & ~self.solution.best
+        return wrong.any(axis=1) & self.live_states
 
     def greedy_value(self, q: Values, *, discounted: bool = True) -> float:
         """The exact return, within the horizon, of acting greedily on `q` with ties split."""

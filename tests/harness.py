@@ -12,6 +12,8 @@ import time
 import urllib.request
 from pathlib import Path
 
+import psutil
+
 ROOT = Path(__file__).parent.parent
 TDLAB = str(Path(sys.executable).with_name("tdlab"))
 PANEL = str(Path(sys.executable).with_name("panel"))
@@ -53,6 +55,9 @@ class Server:
         return self._log.read()
 
     def __exit__(self, *_):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(self.process.pid).children(recursive=True):
+                child.kill()
         self.process.kill()
         self.process.wait()
         self._log.close()
@@ -115,6 +120,9 @@ class Tab:
         item = self.page.locator("li").get_by_text(option, exact=True)
         item.click()
         item.wait_for(state="detached")
+
+    def switch(self, label):
+        self.page.get_by_text(label, exact=True).click()
 
     def slider(self, label):
         return self.page.get_by_role("slider", name=label, exact=True)

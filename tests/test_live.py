@@ -1,7 +1,5 @@
 """The parts behind the page that need no browser."""
 
-import queue
-
 import holoviews as hv
 import numpy as np
 import pytest
@@ -10,13 +8,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from tdlab import frames, pacing, resources
+from tdlab import activities, frames, pacing, resources
 from tdlab.curves import Binner
 from tdlab.display import Display
-from tdlab.player import Player
 from tdlab.summary import summarise
+from viewer import Viewer
 
-DEFAULT = next(iter(resources.presets().values()))
+DEFAULT = resources.first_experiment()
 
 
 @given(st.lists(st.integers(0, 300), min_size=1, max_size=8))
@@ -32,9 +30,9 @@ def test_bins_hold_the_mean_and_range_however_the_history_arrives(bursts):
 
 @pytest.mark.parametrize("scale", [1, 1e-12])
 def test_arrows_rank_negative_and_tiny_values(scale):
-    run = DEFAULT.start()
-    run.q[0], run.visits[0] = scale * np.array([-1, -3, -2, -3]), [1, 1, 1, 0]
-    codes = frames.arrow_codes(run, run.world.grid)
+    learning = activities.start(DEFAULT)
+    learning.q[0], learning.visits[0] = scale * np.array([-1, -3, -2, -3]), [1, 1, 1, 0]
+    codes = frames.arrow_codes(learning)
     assert (codes[0] & frames.GREEDY > 0).tolist() == [True, False, False, False]
     assert (codes[0] & frames.TRIED > 0).tolist() == [True, True, True, False]
     left, down, right, _ = codes[0] & frames.LONGEST
@@ -46,10 +44,7 @@ def test_arrows_rank_negative_and_tiny_values(scale):
 def test_a_segment_takes_the_age_of_its_newest_path():
     paths = [np.array([0, 1, 16]), np.array([0, 0, 1, 0, 15])]
     segments, ages = frames.path_segments(paths, DEFAULT.world.grid)
-    drawn = {
-        (s // 4, frames.SEGMENT_MOVES[s % 4]): age for s, age in zip(segments, ages, strict=True)
-    }
-    assert drawn == {(0, (1, 0)): 0, (0, (0, 1)): 0, (1, (0, 1)): 1}
+    assert (segments.tolist(), ages.tolist()) == ([[1, 16], [0, 1], [0, 15]], [1, 0, 0])
 
 
 def test_the_pacer_waits_for_the_browser_and_recovers_from_a_lost_answer():
@@ -67,35 +62,6 @@ def test_the_pacer_waits_for_the_browser_and_recovers_from_a_lost_answer():
     assert (pacer.has_room(), pacer.watched, pacer.resend_due()) == (True, True, False)
 
 
-class Viewer:
-    """Stands in for the browser."""
-
-    def __init__(self, experiment, **display):
-        self.frames = queue.Queue()
-        self.player = Player(experiment, Display(interval=10, **display), self.frames.put)
-
-    def __enter__(self):
-        self.player.thread.start()
-        return self
-
-    def until(self, text):
-        while True:
-            frame = self.frames.get(timeout=60)
-            self.player.acknowledge(frame.picture["sequence"])
-            if text in frame.picture["status"]:
-                return frame
-
-    def q(self):
-        answer = queue.Queue()
-        self.player.inspect(lambda run: answer.put(run.q.copy()))
-        return answer.get(timeout=60)
-
-    def __exit__(self, *_):
-        self.player.close()
-        self.player.thread.join(60)
-        assert not self.player.thread.is_alive()
-
-
 def test_watching_at_any_pace_learns_what_the_library_does():
     with Viewer(DEFAULT, pace="step") as viewer:
         viewer.until("step 5")
@@ -110,6 +76,7 @@ def test_watching_at_any_pace_learns_what_the_library_does():
 
 
 def test_an_unwatched_run_stands_still():
+    DEFAULT.start()
     with Viewer(DEFAULT) as viewer:
         sent = [viewer.frames.get(timeout=60) for _ in range(pacing.IN_FLIGHT + 1)]
         assert sent[-1].picture["status"] == sent[-2].picture["status"]
@@ -117,7 +84,7 @@ def test_an_unwatched_run_stands_still():
 
 def test_a_failure_is_shown_and_another_experiment_recovers():
     class Broken(td.agents.Sarsa):
-        def initial_values(self, shape, random):
+        def initial_tables(self, world, random):
             raise MemoryError("no room")
 
     with Viewer(type(DEFAULT)(DEFAULT.world, Broken(), DEFAULT.settings)) as viewer:
@@ -134,10 +101,11 @@ def test_the_default_shows_a_route_within_twenty_seconds():
 
 
 def test_optimism_crosses_the_moat():
-    run = resources.presets()["Optimism crosses the moat"].start().finish()
+    run = resources.presets()["Optimism crosses the moat"].experiment.start().finish()
     assert run.history["terminated"][-50:].all()
 
 
+@pytest.mark.filterwarnings("ignore:All-NaN")
 @pytest.mark.parametrize("episodes", [0, 1, 500])
 def test_the_summary_renders_outside_the_page(episodes):
     run = DEFAULT.start()

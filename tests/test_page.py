@@ -14,7 +14,7 @@ expect.set_options(timeout=20_000)
 PIXEL = """(canvas, [x, y]) =>
   [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data]"""
 LONGEST_CURVE = """Math.max(...[...Bokeh.documents[0].all_models]
-  .map((model) => model.data?.episode?.length ?? 0))"""
+  .map((model) => model.data?.x?.[0]?.length ?? 0))"""
 
 
 def finish(tab):

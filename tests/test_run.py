@@ -25,6 +25,7 @@ def start(kind, seed=0, **options):
 
 def assert_same(one, other):
     assert_array_equal(one.q, other.q)
+    assert_array_equal(one.v, other.v)
     assert one.step_count == other.step_count
     for name, column in one.history.items():
         assert_array_equal(column, other.history[name])
@@ -114,6 +115,8 @@ def test_a_step_limit_ends_the_run():
     run = td.Run(chain(1, 2, 4), td.agents.Sarsa(), step_limit=7)
     assert len(list(run.episodes())) == 2
     assert (run.step_count, run.finished, list(run.steps())) == (7, True, [])
+    run.extend(steps=2)
+    assert (run.finish().step_count, run.episode) == (9, 3)
 
 
 @pytest.mark.parametrize("kind", [td.agents.Sarsa, td.agents.QLearning])
@@ -159,5 +162,5 @@ def test_an_edit_to_any_source_file_is_compiled(tmp_path):
 
     assert learns() == "True\n"
     source = tmp_path / "tdcore" / "learner.py"
-    source.write_text(source.read_text().replace("* (target - old)", "* 0"))
+    source.write_text(source.read_text().replace("ratio * (target - old)", "0"))
     assert learns() == "False\n"

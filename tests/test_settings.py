@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import tdcore as td
 from tdcore.agents import Sarsa
-from tdcore.schedules import Harmonic
+from tdcore.schedules import Exponential, Harmonic, InverseCount, Linear
 from tdcore.worlds import GaussianGrid
 
 
@@ -20,8 +20,11 @@ def run(**settings):
     [
         (Sarsa, {"alpha": 1.5}, "alpha must be a number from 0 to 1"),
         (Sarsa, {"epsilon": math.nan}, "epsilon must be a number from 0 to 1"),
-        (Sarsa, {"epsilon": lambda k: 1}, "epsilon must be .* or a schedule"),
+        (Sarsa, {"epsilon": lambda k: 1}, "epsilon must be .* or a per-episode schedule"),
         (Sarsa, {"alpah": 0.1}, "Did you mean 'alpha'"),
+        (Sarsa, {"alpha": Linear(0.5, 2)}, "alpha must be a number from 0 to 1"),
+        (Sarsa, {"epsilon": InverseCount()}, "epsilon must be .* a per-episode schedule"),
+        (td.agents.SarsaLambda, {"trace": "dutch"}, "trace must be one of 'accumulating'"),
         (Harmonic, {"c": 0}, "c must be a number from"),
         (GaussianGrid, {"width": 7.5}, "width must be a whole number from 2 to 1,000"),
         (GaussianGrid, {"width": True}, "width must be"),
@@ -61,6 +64,12 @@ def test_each_episode_uses_its_scheduled_rates():
     history = td.Run(GaussianGrid(), agent, episodes=3).finish().history
     assert_allclose(history["epsilon"], [1, 10 / 11, 10 / 12])
     assert_allclose(history["alpha"], 0.3)
+
+
+def test_linear_and_exponential_schedules():
+    assert_allclose(Linear(1, 0.2, 4)([0, 1, 4, 9]), [1, 0.8, 0.2, 0.2])
+    assert_allclose(Exponential(0.8, 0.5, 0.15)([0, 1, 2, 3]), [0.8, 0.4, 0.2, 0.15])
+    assert (Harmonic().limit, Linear().limit, Exponential(floor=0.1).limit) == (0, 0.05, 0.1)
 
 
 def test_initial_values():

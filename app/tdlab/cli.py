@@ -38,8 +38,7 @@ def serve(port: int, address: str, origins: tuple[str, ...], no_browser: bool) -
 @main.command(name="compile")
 def compile_agents() -> None:
     """Compile every agent now, so that none pauses on first use."""
-    import tdcore as td
+    from tdlab import compiler
 
-    for kind in td.agents.AGENTS.values():
-        click.echo(f"Compiling {kind.title}")
-        td.Run(td.worlds.GaussianGrid(), kind())
+    for title in compiler.compile_all():
+        click.echo(f"Compiled {title}")

@@ -1,25 +1,21 @@
-"""The three live plots. Their Bokeh models are built once and updated in place."""
+"""The live plots. Their Bokeh models are built once and updated in place."""
 
+import json
 import math
+from collections.abc import Callable
 
+import numpy as np
 import panel as pn
-from bokeh.models import (
-    BasicTicker,
-    ColumnDataSource,
-    CustomJSTickFormatter,
-    GlyphRenderer,
-    Range1d,
-)
+from bokeh.core import properties
+from bokeh.model import DataModel
+from bokeh.models import BasicTicker, ColumnDataSource, CustomJSTickFormatter, Range1d
 from bokeh.plotting import figure
+from panel.custom import Child, JSComponent
 
-from tdlab import palette, resources
-from tdlab.curves import Curves
+from tdlab import resources
+from tdlab.charts import Chart, Charts
 
-PLOTS = {
-    "length": ("Episode length", palette.PURPLE),
-    "discounted_return": ("Discounted return", palette.BLUE),
-    "epsilon": ("Exploration ε", palette.ORANGE),
-}
+FIRST_TITLES = ("Episode length", "Discounted return", "Exploration ε")
 
 
 def round_range(low: float, high: float) -> tuple[float, float]:
@@ -33,44 +29,92 @@ def round_range(low: float, high: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-class CurveView:
-    def __init__(self) -> None:
-        columns = [name + suffix for name in PLOTS for suffix in ("", "_low", "_high")]
-        self._source = ColumnDataSource({name: [] for name in ["episode", *columns]})
-        self._episodes = Range1d(0, 1)
-        self._ranges = {name: Range1d(0, 1) for name in PLOTS}
-        self._bands: list[GlyphRenderer] = []
-        self.panels = [self._plot(name) for name in PLOTS]
+def chart_range(chart: Chart) -> tuple[float, float]:
+    """A few disastrous episodes run off the bottom, rather than flatten all the others."""
+    lines = np.concatenate([[0.0], *(line.y for line in chart.lines if line.sets_range)])
+    lines = lines[np.isfinite(lines)]
+    everything = np.concatenate([lines, *chart.band[1:]])
+    high = float(everything.max())
+    floor = min(3 * float(np.quantile(lines, 0.1, method="lower")), -high)
+    return round_range(max(float(everything.min()), floor or -math.inf), high)
 
-    def _plot(self, name: str) -> pn.pane.Bokeh:
-        label, colour = PLOTS[name]
-        plot = figure(
-            x_range=self._episodes,
-            y_range=self._ranges[name],
+
+class Keys(DataModel):
+    """Messages to and from the legend, which bypass Panel as the grid's do."""
+
+    entries = properties.String("[]")
+    clearable = properties.Bool(False)
+    cleared = properties.Int(0)
+
+
+class KeyedPlot(JSComponent):
+    plot = Child()
+
+    _esm = "\n".join(resources.text(name) for name in ("dom.js", "plot_keys.js"))
+    _stylesheets = [resources.text("plot_keys.css")]  # noqa: RUF012
+
+
+class Plot:
+    def __init__(self, title: str, x_range: Range1d) -> None:
+        self._band = ColumnDataSource({"x": [], "low": [], "high": []})
+        self._lines = ColumnDataSource({"x": [], "y": [], "colour": [], "dash": [], "width": []})
+        self.figure = plot = figure(
+            x_range=x_range,
+            y_range=Range1d(0, 1),
             x_axis_label="Episode",
-            y_axis_label=label,
+            y_axis_label=title,
             tools=[],
             toolbar_location=None,
             sizing_mode="stretch_both",
             min_border_left=68,
             min_border_right=20,
         )
-        band = plot.varea(
-            "episode", f"{name}_low", f"{name}_high", source=self._source, color=colour, alpha=0.22
+        self._area = plot.varea("x", "low", "high", source=self._band, alpha=0.22).glyph
+        plot.multi_line(
+            "x", "y", color="colour", line_dash="dash", line_width="width", source=self._lines
         )
-        self._bands.append(band)
-        plot.line("episode", name, source=self._source, color=colour)
         plot.axis.ticker = BasicTicker(desired_num_ticks=4, num_minor_ticks=0)
         plot.axis.formatter = CustomJSTickFormatter(code=resources.text("ticks.js"))
         plot.xgrid.visible = False
-        return pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0)
+        self.pane = pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0)
 
-    def show(self, curves: Curves) -> None:
-        self._source.data = dict(curves.columns)
-        for band in self._bands:
-            band.visible = curves.width > 1
-        self._episodes.end = curves.span
-        for name, axis in self._ranges.items():
-            low, high = curves.columns[f"{name}_low"], curves.columns[f"{name}_high"]
-            start, end = round_range(float(low.min(initial=0)), float(high.max(initial=0)))
-            axis.update(start=start, end=end)
+    def show(self, chart: Chart, counted: str) -> None:
+        x, y, colours, dashes, _ = zip(*chart.lines, strict=True)
+        self._lines.data = {
+            "x": [np.asarray(each, np.float32) for each in x],
+            "y": [np.asarray(each, np.float32) for each in y],
+            "colour": list(colours),
+            "dash": list(dashes),
+            # Wide lines are slow to draw, and smudge where there are many points.
+            "width": [2 if len(each) <= 130 else 1 for each in x],
+        }
+        if len(chart.band[0]) or len(self._band.data["x"]):
+            self._band.data = dict(zip(("x", "low", "high"), chart.band, strict=True))
+        self._area.fill_color = colours[0]
+        start, end = chart_range(chart)
+        self.figure.y_range.update(start=start, end=end)
+        self.figure.xaxis.axis_label, self.figure.yaxis.axis_label = counted, chart.title
+
+
+class CurveView:
+    def __init__(self, on_clear: Callable[[], None]) -> None:
+        self._x_range, self._keys = Range1d(0, 1), Keys()
+        self._keys.on_change("cleared", lambda attr, old, new: on_clear())
+        self._plots = [Plot(title, self._x_range) for title in FIRST_TITLES]
+        self._plots[1].figure.tags = [self._keys]
+        self._keyed = KeyedPlot(plot=self._plots[1].pane, sizing_mode="stretch_both", margin=0)
+        self.panel = resources.region("curves", *self._panels(len(self._plots)))
+
+    def _panels(self, count: int) -> list[pn.viewable.Viewable]:
+        return [self._plots[0].pane, self._keyed, *(plot.pane for plot in self._plots[2:count])]
+
+    def show(self, charts: Charts) -> None:
+        for chart in charts.charts[len(self._plots) :]:
+            self._plots.append(Plot(chart.title, self._x_range))
+        for plot, chart in zip(self._plots, charts.charts, strict=False):
+            plot.show(chart, charts.counted)
+        self._x_range.end = charts.span
+        self._keys.update(entries=json.dumps(charts.keys), clearable=charts.clearable)
+        self._keyed.styles = {"flex-grow": "3" if charts.comparing else "1.3"}
+        if len(self.panel) != len(charts.charts):
+            self.panel.objects = self._panels(len(charts.charts))

@@ -1,6 +1,7 @@
 """One tab's page: it joins the controls to a player, and the player's frames to the views."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,15 +10,18 @@ import panel_material_ui as pmui
 from bokeh.document import Document
 from panel.util import edit_readonly
 
-from tdcore import Run
+from tdcore.planning import Planner
 from tdlab import palette, resources
+from tdlab.activities import Activity, Learning, Planning
 from tdlab.curve_view import CurveView
 from tdlab.grid_view import GridView
-from tdlab.player import Frame, Player
+from tdlab.player import Player
+from tdlab.presenter import Frame
 from tdlab.sidebar import Sidebar
 from tdlab.transport import KEYS_HELP, Transport
 
 MOST_EPISODES = 10**7  # Extend stops here, where a run's history takes 400 MB
+CLOSING_MAP = (280, 280)
 
 
 def _theme(primary: str) -> dict[str, Any]:
@@ -26,11 +30,6 @@ def _theme(primary: str) -> dict[str, Any]:
         "typography": {"fontSize": 12.5, "button": {"textTransform": "none"}},
         "components": {"MuiButtonBase": {"defaultProps": {"disableTouchRipple": True}}},
     }
-
-
-def _region(name: str, *children: Any) -> pn.Column:
-    styles = [resources.text("layout.css")]
-    return pn.Column(*children, css_classes=[name], stylesheets=styles, margin=0)
 
 
 class Dashboard:
@@ -56,7 +55,11 @@ class Dashboard:
                 "Summary": self._open_summary,
             }
         )
-        self._grid, self._curves = GridView(list(self._transport.buttons.values())), CurveView()
+        self._grid = GridView(list(self._transport.buttons.values()))
+        self._curves = CurveView(player.clear_earlier)
+        self._maps = resources.region("maps")
+        self._closing: object = None
+        self._world: Any = None
         self._formulas = pn.pane.HTML(
             disable_math=False,
             sizing_mode="stretch_width",
@@ -83,10 +86,10 @@ class Dashboard:
             sidebar=[self._sidebar.view],
             sidebar_width=280,
             main=[
-                _region(
+                resources.region(
                     "workspace",
-                    _region("stage", self._grid.panel, self._formulas),
-                    _region("curves", *self._curves.panels),
+                    resources.region("stage", self._grid.panel, self._formulas, self._maps),
+                    self._curves.panel,
                 ),
                 self._summary,
             ],
@@ -95,8 +98,8 @@ class Dashboard:
         with edit_readonly(self.page):
             self.page.busy = False
         self._grid.set_dark(self.page.dark_theme)
-        self._show_world(self._sidebar.experiment.world, {})
-        self.page.param.watch(lambda event: self._grid.set_dark(event.new), "dark_theme")
+        self._show_formulas(self._sidebar.experiment.world)
+        self.page.param.watch(self._change_theme, "dark_theme")
         self._listen()
         # Frames are sent once the browser is connected; Panel drops changes made before that.
         pn.state.onload(player.thread.start)
@@ -117,36 +120,67 @@ class Dashboard:
         """The one safe way from the player's thread to the page."""
         self._document.add_next_tick_callback(functools.partial(callback, *arguments))
 
+    def _change_theme(self, event: Any) -> None:
+        self._grid.set_dark(event.new)
+        if self._closing:
+            self._draw(self._show_maps, closing=True)
+
     def _show(self, frame: Frame) -> None:
         with pn.io.hold(self._document):
-            self._show_world(frame.experiment.world, frame.picture)
-            if frame.curves:
-                self._curves.show(frame.curves)
+            self._grid.show(frame)
+            if frame.world:
+                self._show_formulas(frame.world)
+            if frame.charts:
+                self._curves.show(frame.charts)
+        if frame.closing != self._closing:
+            self._closing = frame.closing
+            if frame.closing:
+                self._draw(self._show_maps, closing=True)
+            else:
+                self._maps.objects = []
 
-    def _show_world(self, world: Any, picture: dict[str, Any]) -> None:
-        if world.grid is not self._grid.grid:
+    def _show_formulas(self, world: Any) -> None:
+        if world is not self._world:
+            self._world = world
             self._formulas.object = "".join(f"<span>\\({tex}\\)</span>" for tex in world.formulas())
-        self._grid.show(world.grid, picture)
 
     def _extend(self) -> None:
         experiment = self._sidebar.experiment
-        episodes = min(2 * experiment.settings.episodes, MOST_EPISODES)
-        if episodes > experiment.settings.episodes:
-            longer = experiment.settings.replace(episodes=episodes)
+        settings = experiment.settings
+        episodes = min(2 * settings.episodes, MOST_EPISODES)
+        if episodes > settings.episodes and not isinstance(experiment.agent, Planner):
+            steps = settings.step_limit and 2 * settings.step_limit
+            longer = settings.replace(episodes=episodes, step_limit=steps)
             self._sidebar.set_experiment(replace(experiment, settings=longer))
 
-    def _open_summary(self) -> None:
-        dark = self.page.dark_theme
+    def _draw(self, reveal: Callable[[Any], None], closing: bool) -> None:
+        """HoloViews is slow to load and to render, so both happen on the player's thread."""
+        dark, size = self.page.dark_theme, CLOSING_MAP if closing else None
 
-        def draw(run: Run) -> None:
-            # HoloViews is slow to load and to render, so both happen on the player's thread.
+        def draw(activity: Activity) -> None:
             import holoviews as hv
 
-            from tdlab.summary import summarise
+            from tdlab import summary
 
-            figure = hv.render(summarise(run, dark=dark))
-            self._soon(reveal, figure)
+            if isinstance(activity, Planning):
+                view = summary.sweep_map(activity.world, activity.sweep, dark, size)
+            else:
+                assert isinstance(activity, Learning)
+                run = activity.run
+                view = (
+                    summary.policy_maps(run, dark=dark, size=size)
+                    if closing
+                    else summary.summarise(run, dark=dark)
+                )
+            self._soon(reveal, hv.render(view))
 
+        self._player.inspect(draw)
+
+    def _show_maps(self, figure: Any) -> None:
+        if self._closing:
+            self._maps.objects = [pn.pane.Bokeh(figure, margin=0)]
+
+    def _open_summary(self) -> None:
         def reveal(figure: Any) -> None:
             self._summary_body.objects = [pn.pane.Bokeh(figure)]
             self._summary.open = True
@@ -154,7 +188,7 @@ class Dashboard:
 
         button = self._transport.buttons["Summary"]
         button.loading = True
-        self._player.inspect(draw)
+        self._draw(reveal, closing=False)
 
 
 def create_page() -> pmui.Page:

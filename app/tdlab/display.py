@@ -11,6 +11,7 @@ class Display(Settings):
         options={
             "step": "After every step",
             "episode": "After every episode",
+            "hundredth": "After every 1% of the run",
             "fast": "As fast as possible",
         },
         label="Update",
@@ -30,3 +31,52 @@ class Display(Settings):
         doc="How many of the latest episodes are drawn. Older ones are fainter.",
     )
     arrows = Switch(True, label="Q arrows", doc="Show each cell's action values as arrows.")
+    measure = Choice(
+        "discounted_return",
+        options={"discounted_return": "Discounted return", "return": "Total reward"},
+        label="Return plot",
+        doc="Whether an episode's rewards are discounted by γ, or simply added up.",
+    )
+    keep_runs = Switch(
+        False,
+        label="Keep earlier runs",
+        doc="Each new run in this kind of world is drawn over the earlier ones, until cleared.",
+    )
+    policy_maps = Switch(
+        False,
+        label="Policy maps at the end",
+        doc="When the run finishes, show its values and policies below the grid.",
+    )
+    layer = Choice(
+        "reward",
+        options={
+            "reward": "Reward",
+            "learned": "Learned value",
+            "true": "True value",
+            "error": "Error: learned − true",
+            "visits": "Visits",
+        },
+        label="Colour the grid by",
+        doc="The two values and the error share one colour scale.",
+    )
+    truth = Choice(
+        "own",
+        options={"own": "What this agent is heading for", "optimal": "The optimal policy"},
+        label="Compare with",
+        doc="An on-policy agent that keeps exploring heads for the best ε-soft policy.",
+    )
+    routes = Switch(
+        False,
+        label="Greedy and best routes",
+        doc="Where the greedy policy leads now, beside where the true best one leads.",
+    )
+    mistakes = Switch(
+        False,
+        label="Mark wrong greedy actions",
+        doc="Marks each visited cell in which a greedy action is not truly best.",
+    )
+    exact_curves = Switch(
+        False,
+        label="Exact learning curves",
+        doc="Plot the value error, and the exact return of acting greedily, as learning goes on.",
+    )

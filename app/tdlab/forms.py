@@ -1,6 +1,7 @@
 """Widgets made from the settings' own declarations."""
 
 import contextlib
+import copy
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -9,11 +10,13 @@ import panel as pn
 import panel_material_ui as pmui
 from param.parameterized import edit_constant
 
-from tdcore.schedules import SCHEDULES, Rate, Schedule
-from tdcore.settings import Choice, Integer, Number, Pair, Setting, Settings, Span, Switch
+from tdcore.schedules import LARGEST, SCHEDULES, Rate, Schedule
+from tdcore.settings import Choice, Integer, Number, Pair, Setting, Settings, Span, Switch, Text
 
 LADDER = (1, 1.5, 2, 3, 5, 7)
 LONGEST_SLIDER = 10_000  # positions; a setting with more is typed
+TEMPERATURES = (0.001, 100)
+LONGEST_TEXT = 200_000
 Changed = Callable[[Any], None]
 
 
@@ -42,7 +45,7 @@ class Field:
 
 
 def _look(label: str, help_text: str | None) -> dict[str, Any]:
-    return {"label": label, "description": help_text, "sizing_mode": "stretch_width"}
+    return {"label": label, "description": help_text or "", "sizing_mode": "stretch_width"}
 
 
 def menu(label: str, help_text: str | None, options: dict[str, Any], value: Any) -> pmui.Select:
@@ -115,13 +118,14 @@ class RateField:
     """A menu of schedules, over the chosen one's own sliders."""
 
     def __init__(self, setting: Rate, changed: Changed, value: Schedule) -> None:
-        kinds = {kind.title: kind for kind in SCHEDULES.values()}
+        kinds = {kind.title: kind for kind in SCHEDULES.values() if setting.accepts(kind)}
         self._menu = Field(
             lambda kind: changed(self._recent.get(kind) or kind()),
             menu(f"{setting.label} schedule", setting.doc, kinds, type(value)),
         )
         self._recent: dict[type, Schedule] = {}
-        self._form = Form(changed, prefix=f"{str(setting.label).split()[-1]} ")
+        levels = TEMPERATURES if setting.most > 1 else None
+        self._form = Form(changed, prefix=f"{str(setting.label).split()[-1]} ", levels=levels)
         self.view = column(self._menu.view, self._form.view)
 
     def show(self, value: Schedule, span: None = None) -> None:
@@ -130,12 +134,71 @@ class RateField:
         self._form.show(value)
 
 
+class TextField(Field):
+    """Text that is refused stays in the box, with the reason, to be mended."""
+
+    def __init__(self, setting: Text, changed: Changed, value: str) -> None:
+        self._shown, self._help = value, f"{setting.doc} Shift+Enter applies it."
+        lines = {"auto_grow": True, "rows": 3 if "\n" in value else 1, "max_rows": 12}
+        widget = pmui.TextAreaInput(
+            value=value,
+            helper_text=self._help,
+            max_length=LONGEST_TEXT,
+            size="small",
+            margin=(8, 8),
+            sx={
+                "& textarea": {"fontFamily": "monospace", "whiteSpace": "pre", "overflowX": "auto"}
+            },
+            **lines | _look(str(setting.label), None),
+        )
+        super().__init__(changed, widget)
+
+    def show(self, value: str, span: None = None) -> None:
+        if value != self._shown:
+            self._shown = value
+            with self._quietly():
+                self.view.value = value
+            self.complain("")
+
+    def complain(self, message: str) -> None:
+        self.view.param.update(error_state=bool(message), helper_text=message or self._help)
+
+
+class OptionalField:
+    """A switch, over the setting's own control while it is on."""
+
+    def __init__(self, setting: Setting, label: str, changed: Changed) -> None:
+        assert setting.switch is not None
+        title, self._value = setting.switch
+        self._inner = _plain_field(setting, label, changed, self._value)
+        switch = pmui.Switch(size="small", **_look(title, setting.doc))
+        self._switch = Field(lambda on: changed(self._value if on else None), switch)
+        self.view = column(switch)
+
+    def show(self, value: Any, span: None = None) -> None:
+        self._switch.show(value is not None)
+        if value is not None:
+            self._value = value
+            self._inner.show(value)
+        views = [self._switch.view, *[self._inner.view] * (value is not None)]
+        if len(views) != len(self.view):
+            self.view.objects = views
+
+
 def column(*views: Any) -> pn.Column:
     return pn.Column(*views, sizing_mode="stretch_width", margin=0)
 
 
 def make_field(setting: Setting, label: str, changed: Changed, value: Any) -> Any:
+    if setting.switch:
+        return OptionalField(setting, label, changed)
+    return _plain_field(setting, label, changed, value)
+
+
+def _plain_field(setting: Setting, label: str, changed: Changed, value: Any) -> Any:
     match setting:
+        case Text():
+            return TextField(setting, changed, value)
         case Rate():
             return RateField(setting, changed, value)
         case Pair():
@@ -158,8 +221,10 @@ class Form:
 
     _settings: Settings
 
-    def __init__(self, changed: Changed, prefix: str = "") -> None:
-        self._changed, self._prefix = changed, prefix
+    def __init__(self, changed: Changed, prefix: str = "", levels: Span | None = None) -> None:
+        """`levels` is the range of a schedule's values, where that is not 0 to 1."""
+        self._changed, self._prefix, self._levels = changed, prefix, levels
+        self._refused: dict[str, str] = {}
         self._fields: dict[str, tuple[Setting, Any]] = {}
         self.view = column()
 
@@ -170,19 +235,44 @@ class Form:
             if name in self._fields and self._fields[name][0] is setting:
                 field = self._fields[name][1]
             else:
-                field = make_field(
-                    setting, f"{self._prefix}{setting.label}", self._editor(name), value
-                )
+                self._refused.pop(name, None)
+                label = f"{self._prefix}{setting.label}"
+                field = make_field(self._ranged(setting), label, self._editor(name), value)
             field.show(value, settings.spans().get(name))
             fields[name] = setting, field
         if fields != self._fields or list(fields) != list(self._fields):
             self._fields = fields
             self.view.objects = [field.view for _, field in fields.values()]
 
+    def _ranged(self, setting: Setting) -> Setting:
+        if self._levels and isinstance(setting, Number) and setting.bounds[1] == LARGEST:
+            setting = copy.copy(setting)
+            setting.softbounds, setting.step = self._levels, None
+        return setting
+
     def _editor(self, name: str) -> Changed:
         def edit(value: Any) -> None:
             if isinstance(value, float):
                 value = round(value, 10)  # a slider's arithmetic gives 0.30000000000000004
-            self._changed(self._settings.replace(**{name: value}))
+            if isinstance(self._fields[name][1], TextField):
+                self._submit_text(name, value)
+            else:
+                self._changed(self._settings.replace(**{name: value}))
 
         return edit
+
+    def _submit_text(self, name: str, text: str) -> None:
+        """Refused text is tried again, as a wider map and its wind are right only together."""
+        waiting = {key: value for key, value in self._refused.items() if key in self._fields}
+        for changes in (waiting | {name: text}, {name: text}):
+            try:
+                self._changed(self._settings.replace(**changes))
+            except ValueError as error:
+                problem = str(error)
+            else:
+                for key in changes.keys() & self._fields.keys():
+                    self._refused.pop(key, None)
+                    self._fields[key][1].complain("")
+                return
+        self._refused[name] = text
+        self._fields[name][1].complain(f"{problem[0].upper()}{problem[1:]}.")

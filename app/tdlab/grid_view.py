@@ -1,29 +1,32 @@
-"""The grid: Bokeh draws the surface, axes and colour bar, and assets/grid.js draws the marks.
+"""The grid: Bokeh gives the axes, zoom and colour bar, and assets/grid.js fills the frame.
 
-The marks have a canvas of their own, so a frame costs the browser no Bokeh repaint.
+The cells and marks have canvases of their own, so a frame costs the browser no Bokeh repaint.
 """
 
 import json
 from typing import Any
 
-import numpy as np
 import panel as pn
 from bokeh.core import properties
 from bokeh.model import DataModel
 from bokeh.models import (
     BasicTicker,
     ColorBar,
-    ColumnDataSource,
+    CustomJSTickFormatter,
     LinearColorMapper,
-    PrintfTickFormatter,
     Range1d,
+    Title,
     WheelZoomTool,
 )
 from bokeh.plotting import figure
 from panel.custom import Child, Children, JSComponent
 
-from tdcore.worlds import Cell, Grid
-from tdlab import frames, palette, resources
+from tdlab import palette, resources
+from tdlab.layers import Scale
+from tdlab.presenter import Frame
+
+SCRIPTS = ("dom.js", "marks.js", "scenery.js", "legend.js", "shortcuts.js", "grid.js")
+DECADES = {power: f"{10 ** (power % 3)}{' kMGT'[power // 3]}" for power in range(15)}
 
 
 class Channel(DataModel):
@@ -32,8 +35,9 @@ class Channel(DataModel):
     They bypass Panel's parameters, which would delay each one and mark every tab as busy.
     """
 
-    scene = properties.String("")
-    picture = properties.String("")
+    scene = properties.String("null")
+    shading = properties.String("null")
+    picture = properties.String("{}")
     dark = properties.Bool(False)
     painted = properties.Int(0)
     hovered = properties.Int(-1)
@@ -45,16 +49,15 @@ class Canvas(JSComponent):
     plot = Child()
     buttons = Children()
 
-    _esm = "\n".join(resources.text(name) for name in ("marks.js", "shortcuts.js", "grid.js"))
+    _esm = "\n".join(resources.text(name) for name in SCRIPTS)
     _stylesheets = [resources.text("grid.css")]  # noqa: RUF012
 
 
 class GridView:
     def __init__(self, buttons: list[Any]) -> None:
         self.channel = Channel()
-        self.grid: Grid | None = None
+        self._scale = Scale("", 1)
         self._colours = LinearColorMapper(low=-1, high=1)
-        self._surface = ColumnDataSource({"image": [], "width": [], "height": []})
 
         zoom = WheelZoomTool(zoom_on_axis=False, maintain_focus=False)
         plot = figure(
@@ -71,24 +74,23 @@ class GridView:
             min_border_top=8,
             min_border_right=96,
             min_border_bottom=54,
-            tags=[self.channel],
+            tags=[self.channel, self._colours],
         )
-        plot.image(
-            "image", x=-0.5, y=-0.5, dw="width", dh="height",
-            source=self._surface, color_mapper=self._colours,
-        )  # fmt: skip
+        plot.scatter([], [])  # Bokeh warns of a plot that has no glyph
         plot.grid.visible = False
         plot.axis.ticker = BasicTicker(min_interval=1, num_minor_ticks=0, desired_num_ticks=8)
-        colour_bar = ColorBar(
+        self._bar = ColorBar(
             color_mapper=self._colours,
-            title="Reward for a step",
-            formatter=PrintfTickFormatter(format="%.2g"),
+            formatter=CustomJSTickFormatter(code=resources.text("ticks.js")),
             ticker=BasicTicker(desired_num_ticks=4),
             width=10,
             padding=6,
             margin=0,
         )
-        plot.add_layout(colour_bar, "right")
+        plot.add_layout(self._bar, "right")
+        # The bar's own title is not drawn again when it changes.
+        self._title = Title(align="center", text_font_style="normal", standoff=2)
+        plot.add_layout(self._title, "right")
         self.panel = Canvas(
             buttons=buttons,
             plot=pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0),
@@ -97,18 +99,23 @@ class GridView:
         )
 
     def set_dark(self, dark: bool) -> None:
-        self._colours.update(palette=palette.diverging(dark), nan_color=palette.wall(dark))
         self.channel.dark = dark
+        self._set_scale(self._scale)
 
-    def show(self, grid: Grid, picture: dict[str, Any]) -> None:
-        if grid is not self.grid:
-            self._set_grid(grid)
-        self.channel.picture = json.dumps(picture)
+    def show(self, frame: Frame) -> None:
+        if frame.scene:
+            self.channel.scene = json.dumps(frame.scene)
+        if frame.layer:
+            if frame.layer.scale != self._scale:
+                self._set_scale(frame.layer.scale)
+            self.channel.shading = json.dumps(frame.layer.shading)
+        self.channel.picture = json.dumps(frame.picture)
 
-    def _set_grid(self, grid: Grid) -> None:
-        self.grid = grid
-        surface = np.where(grid.cells == Cell.WALL, np.nan, grid.surface).astype(np.float32)
-        reach = float(np.nanmax(np.abs(surface))) or 1.0
-        self._colours.update(low=-reach, high=reach)
-        self._surface.data = {"image": [surface], "width": [grid.width], "height": [grid.height]}
-        self.channel.scene = json.dumps(frames.describe_scene(grid))
+    def _set_scale(self, scale: Scale) -> None:
+        self._scale, (title, reach, decades) = scale, scale
+        colours = palette.sequential if decades else palette.diverging
+        low = 0 if decades else -reach
+        self._title.text = title
+        self._bar.major_label_overrides = DECADES if decades else {}
+        self._bar.ticker.min_interval = int(decades)
+        self._colours.update(palette=colours(self.channel.dark), low=low, high=reach)

@@ -3,6 +3,8 @@
 from bokeh.palettes import interp_palette
 
 BLUE, ORANGE, PURPLE = "#2b8cc4", "#d9780f", "#9a63c7"
+GREEN, GREY = "#009e73", "#8a8f99"
+RUNS = (BLUE, ORANGE, PURPLE, "#c9b200", "#d6457f", "#56c2d6", "#8c5a3c", "#6b7be8")
 PRIMARY = "#33508f"
 
 
@@ -14,3 +16,8 @@ def diverging(dark: bool) -> list[str]:
 
 def wall(dark: bool) -> str:
     return "#8a8f99" if dark else "#474b54"
+
+
+def sequential(dark: bool) -> list[str]:
+    """From little to much."""
+    return list(interp_palette(("#2c2a33", "#8b5cc4") if dark else ("#efeaf5", "#b48ae0"), 255))

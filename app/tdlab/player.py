@@ -11,29 +11,20 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Concatenate, ParamSpec
+from typing import Concatenate, ParamSpec
 
-from tdcore import Run
 from tdcore.experiment import Experiment
-from tdlab import frames
-from tdlab.curves import Binner, Curves
+from tdlab import activities
+from tdlab.activities import Activity
 from tdlab.display import Display
+from tdlab.earlier import Shelf
 from tdlab.pacing import Pacer
+from tdlab.presenter import CHART_SECONDS, Frame, Presenter
 
-CURVE_NAMES = ("length", "discounted_return", "epsilon")
-CURVE_SECONDS = 0.4  # the plots cost the browser more than the grid, so they are drawn less often
 SLICE_SECONDS = 0.008  # how long a command may wait for learning
-DIVERGED = "The values have diverged, so the run has stopped."
+SLOW_START_SECONDS = 0.4
 
 Arguments = ParamSpec("Arguments")
-
-
-@dataclass(frozen=True)
-class Frame:
-    experiment: Experiment
-    picture: dict[str, Any]  # read by assets/grid.js
-    curves: Curves | None
 
 
 def command(
@@ -49,16 +40,19 @@ def command(
 
 
 class Player:
-    _run: Run
+    _activity: Activity
+    _presenter: Presenter | None = None
 
     def __init__(
         self, experiment: Experiment, display: Display, publish: Callable[[Frame], None]
     ) -> None:
         self._experiment, self._display, self._publish = experiment, display, publish
         self._commands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._pacer = Pacer()
+        self._pacer, self._shelf = Pacer(), Shelf()
         self._open, self._playing = True, True
         self._changed = False  # a command has made the picture out of date
+        self._news_due: float | None = None  # when to show what the examiners have found
+        self._published_at = 0.0
         self._failure = ""
         self._hovered, self._arrows_fit = -1, True
         self.load(experiment)
@@ -67,12 +61,9 @@ class Player:
     @command
     def load(self, experiment: Experiment) -> None:
         """Play another experiment. If it is only longer, the run goes on."""
-        old, self._playing = self._experiment, True
-        extra = experiment.settings.episodes - old.settings.episodes
-        same_length = experiment.settings.replace(episodes=old.settings.episodes)
-        if extra > 0 and replace(experiment, settings=same_length) == old and not self._failure:
-            self._run.extend(extra)
-            self._experiment, self._changed, self._plotted = experiment, True, -1
+        self._playing = True
+        if self._presenter and not self._failure and self._activity.go_on_as(experiment):
+            self._experiment, self._changed = experiment, True
         else:
             self._begin(experiment)
 
@@ -96,12 +87,12 @@ class Player:
     @command
     def step(self) -> None:
         self._playing, self._changed = False, True
-        self._run.advance(steps=1)
+        self._activity.advance("step")
 
     @command
     def next_episode(self) -> None:
         self._playing, self._changed = False, True
-        self._run.advance(episodes=1)
+        self._activity.next_episode()
 
     @command
     def set_display(self, display: Display) -> None:
@@ -109,8 +100,13 @@ class Player:
         self._pacer.hurry()
 
     @command
-    def hover(self, state: int) -> None:
-        self._hovered, self._changed = state, True
+    def hover(self, cell: int) -> None:
+        self._hovered, self._changed = cell, True
+
+    @command
+    def clear_earlier(self) -> None:
+        self._shelf.clear()
+        self._changed = True
 
     @command
     def set_arrows_fit(self, fit: bool) -> None:
@@ -121,40 +117,55 @@ class Player:
         self._pacer.acknowledge(sequence)
 
     @command
-    def inspect(self, look: Callable[[Run], None]) -> None:
-        """Call `look` with the run while it stands still."""
-        look(self._run)
+    def inspect(self, look: Callable[[Activity], None]) -> None:
+        """Call `look` with the activity while it stands still."""
+        look(self._activity)
 
     @command
     def close(self) -> None:
         self._open = False
 
+    @command
+    def _hear_news(self) -> None:
+        if self._news_due is None:
+            self._news_due = max(time.monotonic(), self._published_at + CHART_SECONDS / 2)
+
     def _begin(self, experiment: Experiment) -> None:
-        self._experiment = experiment
-        self._run = experiment.start()
-        self._notes = experiment.world.notes()
+        if self._presenter:
+            if self._display.keep_runs and not self._failure:
+                self._presenter.shelve()
+            self._presenter.close()
+        self._experiment, self._presenter = experiment, None
+
+        status = f"Starting {experiment.agent.title}… Its first use compiles it, in a few seconds."
+        notice = threading.Timer(SLOW_START_SECONDS, self._publish, [Frame({"status": status})])
+        notice.start()
+        try:
+            self._activity = activities.start(experiment)
+        finally:
+            notice.cancel()
+            notice.join()
+        self._presenter = Presenter(self._activity, self._shelf, self._hear_news)
         self._failure, self._changed = "", True
-        self._binner = Binner(CURVE_NAMES)
-        self._plotted, self._plotted_at = -1, 0.0
         self._pacer.hurry()
 
     def _work(self) -> None:
         while self._open:
             try:
                 self._obey()
-                if not self._failure:
-                    self._proceed()
+                if self._presenter and not self._failure:
+                    self._proceed(self._presenter)
             except Exception as error:
                 logging.getLogger(__name__).exception("The run stopped")
-                self._failure = f"The run stopped: {type(error).__name__}: {error}"
-                picture = {"sequence": self._pacer.send(), "status": self._failure}
-                self._publish(Frame(self._experiment, picture, None))
+                self._failure = self._failure or f"The run stopped: {type(error).__name__}: {error}"
+                self._publish(Frame({"sequence": self._pacer.send(), "status": self._failure}))
+        if self._presenter:
+            self._presenter.close()
 
     @property
     def _learning(self) -> bool:
-        return (
-            self._playing and not self._failure and not self._run.finished and self._pacer.watched
-        )
+        under_way = not self._failure and not self._activity.finished
+        return under_way and self._playing and self._pacer.watched
 
     def _obey(self) -> None:
         """Carry out the waiting commands. With nothing else to do, wait for one."""
@@ -164,49 +175,33 @@ class Player:
                 wait = 0.0
             elif self._pacer.has_room():
                 wait = self._pacer.seconds_until_due()
+        if self._news_due is not None and not self._failure:
+            until_news = max(self._news_due - time.monotonic(), 0.0)
+            wait = until_news if wait is None else min(wait, until_news)
         with contextlib.suppress(queue.Empty):
             self._commands.get(timeout=wait)()
         while not self._commands.empty():
             self._commands.get()()
 
-    def _proceed(self) -> None:
-        pacer, pace = self._pacer, self._display.pace
+    def _proceed(self, presenter: Presenter) -> None:
+        pacer, pace, activity = self._pacer, self._display.pace, self._activity
         due = False
         if self._learning:
             due = pacer.has_room() and pacer.seconds_until_due() == 0
             if pace == "fast":
-                self._run.advance(seconds=SLICE_SECONDS)
-            elif due and pace == "step":
-                self._run.advance(steps=1)
+                activity.hurry(SLICE_SECONDS)
             elif due:
-                self._run.advance(episodes=1, seconds=10 * SLICE_SECONDS)
-            self._changed |= self._run.finished
+                activity.advance(pace)
+            self._changed |= activity.finished
         if due:
             pacer.schedule(self._display.interval / 1000)
+        if self._news_due is not None and time.monotonic() >= self._news_due:
+            self._news_due, self._changed = None, True
         if due or (self._changed and pacer.has_room(urgent=True)) or pacer.resend_due():
-            self._changed = False
-            self._publish(self._frame())
-
-    def _frame(self) -> Frame:
-        run, display, grid = self._run, self._display, self._run.world.grid
-        assert grid is not None
-        state = "Finished" if run.finished else "Playing" if self._playing else "Paused"
-        picture = frames.describe_marks(
-            run, grid, display.paths, display.arrows and self._arrows_fit
-        )
-        picture |= {
-            "sequence": self._pacer.send(),
-            "state": state,
-            "status": f"{state} · {frames.describe_progress(run)}",
-            "notes": self._notes + [DIVERGED] * run.diverged,
-            "arrowsOn": display.arrows,
-        }
-        if 0 <= self._hovered < grid.cells.size:
-            picture["cell"] = frames.describe_cell(run, grid, self._hovered)
-
-        curves, now = None, time.monotonic()
-        settled = state != "Playing" or now - self._plotted_at >= CURVE_SECONDS
-        if self._plotted != run.episode and settled:
-            curves = self._binner.reduce(run.history, run.settings.episodes)
-            self._plotted, self._plotted_at = run.episode, now
-        return Frame(self._experiment, picture, curves)
+            self._changed, self._news_due, self._published_at = False, None, time.monotonic()
+            state = "Playing" if self._playing else "Paused"
+            if activity.finished:
+                state = "Stopped" if activity.diverged else "Finished"
+            frame = presenter.frame(self._display, state, self._hovered, self._arrows_fit)
+            frame.picture["sequence"] = pacer.send()
+            self._publish(frame)

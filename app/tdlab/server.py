@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import multiprocessing
 import socket
 import threading
 import webbrowser
@@ -9,10 +10,16 @@ import webbrowser
 import click
 import panel as pn
 
-from tdlab import resources
+from tdlab import compiler, resources
 from tdlab.dashboard import create_page
 
 EVERYWHERE = ("0.0.0.0", "::", "")
+
+
+def _warm_up() -> None:
+    """The first agent compiles while the browser starts, and the rest in idle time."""
+    resources.first_experiment().start()
+    multiprocessing.get_context("spawn").Process(target=compiler.when_idle, daemon=True).start()
 
 
 def serve(address: str, port: int, origins: tuple[str, ...], open_browser: bool) -> None:
@@ -41,9 +48,7 @@ def serve(address: str, port: int, origins: tuple[str, ...], open_browser: bool)
 
     # The libraries' objects live for ever. Scanning them would stall every tab now and then.
     gc.freeze()
-    # The first agent compiles while the browser starts.
-    first = next(iter(resources.presets().values()))
-    threading.Thread(target=first.start, daemon=True).start()
+    threading.Thread(target=_warm_up, daemon=True).start()
 
     url = f"http://{'localhost' if address in (*EVERYWHERE, '127.0.0.1') else address}:{port}/"
     click.echo(f"tdlab is at {url} (Ctrl-C stops it)")

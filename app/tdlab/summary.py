@@ -1,76 +1,180 @@
-"""A HoloViews summary of a run, for the page or a notebook."""
+"""HoloViews pictures of a run as it stands, for the page or a notebook."""
+
+from typing import Any
 
 import holoviews as hv
 import numpy as np
 
 from tdcore import Run
-from tdcore.policies import greedy_mask
-from tdcore.worlds import Cell, Grid
+from tdcore.model import Values
+from tdcore.planning import Sweep
+from tdcore.policies import best_values
+from tdcore.worlds import Cell, Grid, World
 from tdlab import palette
-from tdlab.curves import Binner
+from tdlab.captions import number
+from tdlab.curves import Binner, coarse_binner, phases
+
+Size = tuple[int, int]
+AXES = [hv.Dimension("x", label="x (column)"), hv.Dimension("y", label="y (row)")]
+MARKERS = {Cell.HOLE: "circle", Cell.CLIFF: "triangle", Cell.EXIT: "square_x"}
+ROOM_TO_PRINT = 26  # pixels in a cell
 
 
 def summarise(run: Run, *, dark: bool = False) -> hv.Layout:
-    """The learning curve and, for a grid, the value map with the greedy policy, as they stand."""
+    """The learning curve and, for a grid, the policy maps."""
+    _load_bokeh()
+    maps = list(policy_maps(run, dark=dark)) if run.world.grid else []
+    return hv.Layout([learning_curve(run), *maps]).opts(shared_axes=False, toolbar="right")
+
+
+def _load_bokeh() -> None:
     if "bokeh" not in hv.Store.loaded_backends():
         hv.extension("bokeh", logo=False)
-    views = [learning_curve(run)]
-    if run.world.grid is not None:
-        views.append(value_map(run, run.world.grid, dark))
-    return hv.Layout(views).opts(shared_axes=False, toolbar="right")
 
 
 def learning_curve(run: Run) -> hv.Overlay:
-    name = "discounted_return"
-    curves = Binner((name,), bins=100).reduce(run.history, run.settings.episodes)
-    episode, mean, low, high = curves.columns.values()
-    band = hv.Area((episode, low, high), "Episode", ["Discounted return", "highest"])
-    line = hv.Curve((episode, mean), "Episode", "Discounted return")
-    return (
-        band.opts(color=palette.BLUE, alpha=0.2, line_width=0)
-        * line.opts(color=palette.BLUE, tools=["hover"])
-    ).opts(
-        title=f"{run.agent.title}, {run.episode:,} episodes: mean and range",
-        frame_width=340,
-        frame_height=320,
+    """The discounted return; with test episodes, the total reward in training and in test."""
+    _load_bokeh()
+    if run.settings.test_episodes:
+        binner = coarse_binner(run, ("return", "test_return"))
+        columns = binner.reduce(run.history, run.settings.episodes).columns
+        layers = [
+            hv.Curve((columns["episode"], columns[name]), "Episode", "Total reward")
+            .relabel(f"{word}, AUC {number(binner.totals()[name])}")
+            .opts(color=palette.BLUE, line_dash=dash, tools=["hover"])
+            for name, word, dash in phases("return")
+        ]
+    else:
+        curves = Binner(("discounted_return",), bins=100).reduce(run.history, run.settings.episodes)
+        episode, mean, low, high = curves.columns.values()
+        band = hv.Area((episode, low, high), "Episode", ["Discounted return", "highest"])
+        line = hv.Curve((episode, mean), "Episode", "Discounted return")
+        layers = [
+            band.opts(color=palette.BLUE, alpha=0.2, line_width=0),
+            line.opts(color=palette.BLUE, tools=["hover"]),
+        ]
+    return hv.Overlay(layers).opts(
+        title=f"{run.agent.title}, {run.episode:,} episodes",
+        frame_width=280,
+        frame_height=280,
         show_grid=True,
+        legend_position="bottom",
     )
 
 
-def value_map(run: Run, grid: Grid, dark: bool) -> hv.Overlay:
-    offered, visited = run.world.table.offered, run.visits.any(axis=1)
-    values = np.where(visited, np.where(offered, run.q, -np.inf).max(axis=1), np.nan)
-    reach = float(np.abs(values[visited]).max(initial=0)) or 1.0
-    axes = [hv.Dimension("x", label="x (column)"), hv.Dimension("y", label="y (row)")]
-    centres = (np.arange(grid.width), np.arange(grid.height))
-    image = hv.Image((*centres, values.reshape(grid.cells.shape)), axes, "max Q").opts(
-        cmap=palette.diverging(dark), clim=(-reach, reach), colorbar=True, tools=["hover"]
-    )
-    y, x = np.nonzero(grid.cells == Cell.WALL)
-    walls = hv.Rectangles((x - 0.5, y - 0.5, x + 0.5, y + 0.5))
-    y, x = np.nonzero(grid.cells == Cell.GOAL)
-    goals = hv.Points((x, y), axes)
+def policy_maps(run: Run, *, dark: bool = False, size: Size | None = None) -> hv.Layout:
+    """V with the behaviour policy, and max Q with the learned one, as far as the agent has them.
 
-    states, actions = np.nonzero(greedy_mask(run.q, offered) & np.reshape(visited, (-1, 1)))
-    y, x = np.divmod(states, grid.width)
-    dx, dy = np.array([(move.dx, move.dy) for move in grid.moves])[actions].T
-    # Markers turn on the screen, where y points up; the grid's y points down.
-    arrows = hv.Points(
-        (x + dx / 5, y + dy / 5, np.degrees(np.arctan2(-dy, dx)) - 90), axes, "angle"
-    )
+    Arrows are as long as π(a|s). `size` is the most pixels that a map's frame may take.
+    """
+    world, step = run.current_world, run.last_step
+    behaviour, learned = run.action_probabilities(), run.action_probabilities(target=True)
+    best = best_values(run.q, world.offered)
+    maps = [("max Q", "learned policy", best, learned)]
+    if run.v is not None:
+        whose = "learned" if run.agent.v_follows_target else "behaviour"
+        maps.insert(0, (f"V of the {whose} policy", "behaviour policy", run.v, behaviour))
+    if run.v is not None and run.fixed_policy is not None:
+        maps = [("V", "evaluated policy", run.v, behaviour)]
 
-    cell = min(440 / grid.width, 320 / grid.height)
-    ink = "white" if dark else "black"
-    return (
-        image
-        * walls.opts(color=palette.wall(dark), line_color=palette.wall(dark))
-        * goals.opts(marker="star", size=max(0.8 * cell, 8), color="gold", line_color=ink)
-        * arrows.opts(marker="triangle", angle="angle", size=0.4 * cell, color=ink, line_width=0)
-    ).opts(
-        title="max Q and greedy actions where visited",
+    size = size or ((440, 320) if len(maps) == 1 else (280, 280))
+    visited, state = run.visits.any(axis=1), step.state if step else 0
+    views = [
+        policy_map(world, np.where(visited, values, np.nan), policy, state, dark, size).opts(
+            title=f"{value_name}\nArrows: the {policy_name}"
+        )
+        for value_name, policy_name, values, policy in maps
+    ]
+    return hv.Layout(views).opts(shared_axes=False, toolbar=None)
+
+
+def sweep_map(world: World, sweep: Sweep, dark: bool, size: Size | None = None) -> hv.Overlay:
+    assert world.grid is not None
+    free = (world.grid.cells.ravel() == Cell.FREE).repeat(world.grid.sheets)
+    values, start = np.where(free, sweep.v, np.nan), int(world.table.start.argmax())
+    view = policy_map(world, values, sweep.policy, start, dark, size or (440, 320))
+    return view.opts(title=f"V after sweep {sweep.number}\nArrows: the current policy")
+
+
+def policy_map(
+    world: World, values: Values, policy: Values, state: int, dark: bool, size: Size
+) -> hv.Overlay:
+    """States whose value is NaN stay blank. Of a world with sheets, that of `state` is shown."""
+    _load_bokeh()
+    grid = world.grid
+    if grid is None:
+        raise ValueError("this world has no grid to draw; td.worlds.FrozenLake, for one, has")
+    sheet = state % grid.sheets
+    values, policy = values[grid.sheet_states(sheet)], policy[grid.sheet_states(sheet)]
+    known = np.flatnonzero(np.isfinite(values))
+    reach = float(np.abs(values[known]).max(initial=0)) or 1.0
+    pixels, ink = min(size[0] / grid.width, size[1] / grid.height), "white" if dark else "black"
+
+    bounds = (-0.5, -0.5, grid.width - 0.5, grid.height - 0.5)
+    image = hv.Image(values.reshape(grid.cells.shape)[::-1], AXES, "value", bounds=bounds).opts(
+        cmap=palette.diverging(dark),
+        clim=(-reach, reach),
+        colorbar=pixels < ROOM_TO_PRINT,
+        tools=["hover"],
+    )
+    layers = [
+        image,
+        *_scenery(grid, sheet, pixels, dark),
+        *_arrows(grid, known, policy, pixels, ink),
+    ]
+    if pixels >= ROOM_TO_PRINT:
+        y, x = np.divmod(known, grid.width)
+        texts = [_brief(value, reach) for value in values[known]]
+        labels = hv.Labels((x - 0.46, y - 0.48, texts), AXES, "text")
+        font = f"{min(0.25 * pixels, 12):.0f}px"
+        style = {"text_align": "left", "text_baseline": "top", "text_font_size": font}
+        layers.append(labels.opts(text_color=ink, **style))
+    return hv.Overlay(layers).opts(
         invert_yaxis=True,
-        frame_width=max(int(cell * grid.width), 120),
-        frame_height=max(int(cell * grid.height), 120),
-        xlim=(-0.5, grid.width - 0.5),
-        ylim=(-0.5, grid.height - 0.5),
+        frame_width=max(int(pixels * grid.width), 120),
+        frame_height=max(int(pixels * grid.height), 40),
+        xlim=bounds[::2],
+        ylim=bounds[1::2],
+        xaxis=None,
+        yaxis=None,
+        fontsize={"title": "12px"},
     )
+
+
+def _brief(value: float, reach: float) -> str:
+    if reach > 1.005:
+        return number(round(value, 2), 3)
+    return f"{round(value, 2) + 0.0:.2f}".replace("0.", ".").replace("-", "−")
+
+
+def _scenery(grid: Grid, sheet: int, pixels: float, dark: bool) -> list[Any]:
+    y, x = np.nonzero(grid.cells == Cell.WALL)
+    wall = palette.wall(dark)
+    layers = [hv.Rectangles((x - 0.5, y - 0.5, x + 0.5, y + 0.5)).opts(color=wall, line_color=wall)]
+    for kind, marker in MARKERS.items():
+        if kind in grid.cells:
+            points = hv.Points(np.nonzero(grid.cells == kind)[::-1], AXES)
+            layers.append(points.opts(marker=marker, size=0.7 * pixels, color=wall, fill_alpha=0.6))
+    goals = hv.Points(np.divmod(np.array(grid.goal_cells(sheet), int), grid.width)[::-1], AXES)
+    star = {"marker": "star", "color": "gold", "line_color": "black"}
+    return [*layers, goals.opts(size=max(0.7 * pixels, 8), **star)]
+
+
+def _arrows(grid: Grid, cells: Any, policy: Values, pixels: float, ink: str) -> list[Any]:
+    rows = [
+        (cell % grid.width, cell // grid.width, move.dx, move.dy, chance)
+        for cell in cells.tolist()
+        for move, chance in zip(grid.moves_in(cell), policy[cell].tolist(), strict=False)
+        if chance * pixels >= 1
+    ]
+    x, y, dx, dy, chance = np.reshape(rows, (-1, 5)).T
+    length = 0.42 * chance / np.hypot(dx, dy)
+    shafts = hv.Segments((x, y, x + length * dx, y + length * dy))
+    # Markers turn on the screen, where y points up; the grid's y points down.
+    angle, head = np.degrees(np.arctan2(-dy, dx)) - 90, np.minimum(0.3 * pixels, 12) * chance**0.7
+    tips = (x + 0.85 * length * dx, y + 0.85 * length * dy)
+    heads = hv.Points((*tips, angle, head), AXES, ["angle", "head"])
+    return [
+        shafts.opts(color=ink, line_width=1.2),
+        heads.opts(marker="triangle", angle="angle", size="head", color=ink, line_width=0),
+    ]

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.agents.base import Agent, ControlAgent
+from tdcore.agents.base import Agent, ControlAgent, step_size
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.compiling import compilable
 from tdcore.learner import Learner, Q, Step, V, next_step_size, next_v, record, records, write
 from tdcore.policies import best_value
+from tdcore.schedules import Constant
 from tdcore.settings import Choice, Number
 from tdcore.worlds import World
 
@@ -34,6 +35,8 @@ def trace_kind(options: dict[str, str]) -> Choice:
 
 
 class Traced(Agent):
+    # An accumulating trace can reach 1 / (1 − γλ), and values diverge once α times that passes 2.
+    alpha = step_size(Constant(0.1))
     lam = Number(
         0.9,
         bounds=(0, 1),
@@ -83,10 +86,8 @@ def learn_with_traces(
     visited pair.
     """
     active, place, kept = learner.memory
-    value, target = (
-        learner.tables[table, step.state, action],
-        step.reward + learner.gamma * next_value,
-    )
+    value = learner.tables[table, step.state, action]
+    target = step.reward + learner.gamma * next_value
     drift = 0.0
     if learner.settings.trace == TRUE_ONLINE and learner.clock.length > 0:
         drift = value - kept.old_value

@@ -63,7 +63,7 @@ class JumpGrid(World):
 
     @functools.cached_property
     def grid(self) -> Grid:
-        labels = {}
+        labels: dict[int, str] = {}
         for name, source, landing, _ in self.JUMPS:
             labels |= {source: name, landing: f"{name}′"}
         jumps = tuple((source, landing) for _, source, landing, _ in self.JUMPS)

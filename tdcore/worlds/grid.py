@@ -104,7 +104,7 @@ class Grid:
     def table(
         self, probability: ArrayLike, landing: NDArray[np.int64], start: NDArray[np.bool_]
     ) -> Table:
-        """The dynamics, given the cell where each outcome lands. A cliff leads to the first start."""
+        """The dynamics, given where each outcome lands. A cliff leads to the first start."""
         assert self.surface is not None
         kinds = self.cells.ravel()[landing]
         reward = self.surface.ravel()[landing] + self.goal_bonus * (kinds == Cell.GOAL)

@@ -25,7 +25,7 @@ HARMLESS = (
 
 def read_environment(env: Any) -> World:
     observed = env.observation_space
-    parts = observed.spaces if isinstance(observed, spaces.Tuple) else (observed,)
+    parts: Any = observed.spaces if isinstance(observed, spaces.Tuple) else (observed,)
     if not all(isinstance(part, spaces.Discrete) for part in parts):
         raise ValueError(f"observations must be Discrete or a Tuple of those, not {observed}")
     if not isinstance(env.action_space, spaces.Discrete):

@@ -30,8 +30,8 @@ def read_map(text: str) -> list[str]:
             continue
         if unknown := re.search(f"[^{LETTERS}]", row):
             raise ValueError(
-                f"map row {number}, cell {unknown.start() + 1}: {unknown[0]!r} is not a map letter. "
-                "Use S start, G goal, H hole, F or . free, # wall, C cliff"
+                f"map row {number}, cell {unknown.start() + 1}: {unknown[0]!r} is not a map "
+                "letter. Use S start, G goal, H hole, F or . free, # wall, C cliff"
             )
         if rows and len(row) != len(rows[0]):
             raise ValueError(

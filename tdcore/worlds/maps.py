@@ -115,7 +115,7 @@ class TextGrid(MapWorld):
     """Any map, with its rewards, slip and wind as settings."""
 
     title = "Your own map"
-    main_settings = ("map", "slip")
+    main_settings = ("map", "slip", "wind", "kings_moves")
 
     map = Text("S..#....\n.H.#.##.\n...#..#.\n.#....#G", label="Map", doc=MAP_HELP)
     slip = Number(

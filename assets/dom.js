@@ -1,0 +1,26 @@
+// Small helpers. Each component is loaded as one module together with this file.
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), {className})
+  made.append(...children)
+  return made
+}
+
+function setText(target, text) {
+  if (target.textContent != text) target.textContent = text
+}
+
+function decode(text, Type = Uint16Array) {
+  const raw = atob(text), bytes = new Uint8Array(raw.length)
+  for (let index = 0; index < raw.length; index++) bytes[index] = raw.charCodeAt(index)
+  return new Type(bytes.buffer)
+}
+
+function clearedContext(canvas, width, height) {
+  const ratio = devicePixelRatio, pixels = [Math.round(width * ratio), Math.round(height * ratio)]
+  if (canvas.width != pixels[0] || canvas.height != pixels[1]) [canvas.width, canvas.height] = pixels
+  const context = canvas.getContext("2d")
+  context.setTransform(ratio, 0, 0, ratio, 0, 0)
+  context.clearRect(0, 0, width, height)
+  return context
+}

@@ -1,0 +1,151 @@
+"""Every agent on a small and a large lake, the lake practical, and the solver."""
+
+import statistics
+import time
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+import bare_loop
+import tdcore as td
+from plain_loops import Plain, value_iteration
+
+RATES = {"alpha": 0.1, "epsilon": 0.1}
+GAMMA, REPEATS = 0.99, 5
+SETTINGS = RATES | {"n": 10, "lam": 0.9, "planning_steps": 10}
+PLAIN = {
+    "monte-carlo": Plain.monte_carlo,
+    "n-step-sarsa": Plain.n_step_sarsa,
+    "tree-backup": Plain.tree_backup,
+    "sarsa-lambda": Plain.traces,
+    "watkins-q-lambda": partial(Plain.traces, watkins=True),
+    "monte-carlo-prediction": partial(Plain.monte_carlo, predict=True),
+    "n-step-td": Plain.n_step_td,
+    "td-lambda": partial(Plain.traces, predict=True),
+}
+
+
+def seconds(work):
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def median(sample):
+    return statistics.median(sample(seed) for seed in range(REPEATS))
+
+
+def our_rate(world, agent, seed):
+    run = td.Run(world, agent, gamma=GAMMA, episodes=10**6, seed=seed)
+    spent = seconds(lambda: run.advance(seconds=0.3))
+    assert not run.diverged
+    return run.step_count / spent
+
+
+def bare_rate(world, seed):
+    rates = (*RATES.values(), GAMMA)
+    _, loop = bare_loop.prepare("q-learning", world.table, rates, 50_000, world.time_limit, seed)
+    started = time.process_time()
+    return loop() / (time.process_time() - started)
+
+
+def plain_rate(env, episode, seed):
+    plain, steps, started = Plain(env, **RATES, gamma=GAMMA, seed=seed), 0, time.process_time()
+    while time.process_time() - started < 0.3:
+        episode(plain)
+        steps += plain.steps
+    return steps / (time.process_time() - started)
+
+
+def describe(name, world, env, bare):
+    kind = td.agents.AGENTS[name]
+    agent = kind(**{key: value for key, value in SETTINGS.items() if key in kind.declared()})
+    rate = median(partial(our_rate, world, agent))
+    if name in PLAIN:
+        ratio = f"{rate / median(partial(plain_rate, env, PLAIN[name])):,.0f}× plain"
+    elif name.startswith("dyna"):
+        one_step = median(partial(our_rate, world, td.agents.QLearning(**RATES)))
+        ratio = f"plans at {rate * agent.planning_steps / one_step:.0%} of Q-learning"
+    else:
+        ratio = "" if "planning_steps" in kind.declared() else f"{rate / bare:.0%} of bare"
+    return f"{rate / 1e6:.1f} M | {ratio}"
+
+
+def every_agent():
+    large = generate_random_map(100, 0.99, seed=0)
+    envs = [
+        gym.make("FrozenLake-v1", map_name="8x8", max_episode_steps=200),
+        gym.make("FrozenLake-v1", desc=large, max_episode_steps=1000),
+    ]
+    jobs = [
+        (world := td.worlds.from_gymnasium(env), env, median(partial(bare_rate, world)))
+        for env in envs
+    ]
+    print("| agent | 8×8 | | 100×100 | |\n" + "|---" * 5 + "|")
+    for name, kind in td.agents.AGENTS.items():
+        print(f"| {kind.title} | {' | '.join(describe(name, *job) for job in jobs)} |", flush=True)
+
+
+def practical():
+    env, lake = (
+        gym.make("FrozenLake8x8-v1", is_slippery=False, max_episode_steps=100),
+        td.worlds.FrozenLake(),
+    )
+    rates, off = {"alpha": 0.1, "epsilon": 0.5}, {"target_epsilon": 0.01}
+    forms = [
+        (td.agents.ExpectedSarsa, Plain.expected_sarsa, [{}, off]),
+        (
+            td.agents.NStepSarsa,
+            partial(Plain.n_step_sarsa, learn_v=True),
+            [{"n": 10}, {"n": 4} | off],
+        ),
+    ]
+
+    def ours(kind, experiments):
+        for each in experiments:
+            agent = kind(learn_v=True, **rates, **each)
+            run = td.Run(lake, agent, gamma=0.9, episodes=3000, seed=4, test_episodes=True)
+            assert run.finish().successes > 500
+
+    def theirs(episode, experiments):
+        for each in experiments:
+            plain, score = Plain(env, gamma=0.9, seed=1, **rates, **each), 0
+            for _ in range(3000):
+                episode(plain)
+                score += plain.test()
+            assert score > 500
+
+    for kind, episode, experiments in forms:
+        work = partial(ours, kind, experiments)
+        work()
+        fast, slow = (
+            median(lambda _, work=work: seconds(work)),
+            seconds(partial(theirs, episode, experiments)),
+        )
+        print(
+            f"| the practical, {kind.title} | {fast * 1e3:.1f} ms | {slow:.1f} s | {slow / fast:,.0f}× |"
+        )
+
+
+def solving():
+    lake = td.worlds.FrozenLake(size=100, holes=0.02, slippery=True)
+    open_grid = td.worlds.from_text(["S" + "F" * 99, *98 * ["F" * 100], "F" * 99 + "G"], slip=2 / 3)
+    for title, world in [("2% holes", lake), ("no holes", open_grid)]:
+        solve = partial(td.solve, world, gamma=GAMMA)
+        exact = solve().v
+        # The plain loop need only be right to 1e-9 in all, which is less than `solve` promises.
+        plain = partial(value_iteration, world.table, GAMMA, 1e-9 * (1 - GAMMA))
+        np.testing.assert_allclose(plain(), exact, atol=2e-9)
+        fast, slow = median(lambda _, solve=solve: seconds(solve)), seconds(plain)
+        print(
+            f"| solving slippery 100×100, {title} | {fast * 1e3:.0f} ms | {slow:.2f} s | {slow / fast:.0f}× |"
+        )
+
+
+if __name__ == "__main__":
+    every_agent()
+    print("\n| job | tdcore | plain | ratio |\n|---|---|---|---|")
+    practical()
+    solving()
