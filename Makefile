@@ -17,6 +17,7 @@ lint: $(VENV)/has-test
 
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/family.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/page.py
 
 $(BIN)/pip:

@@ -3,63 +3,54 @@
 import numba
 import numpy as np
 
-
-@numba.njit(inline="always")
-def choose(q, state, epsilon, random):
-    actions = q.shape[1]
-    if random.random() < epsilon:
-        return int(random.random() * actions)
-    best = q[state, 0]
-    for action in range(1, actions):
-        best = max(best, q[state, action])
-    choice = ties = 0
-    for action in range(actions):
-        is_best = int(q[state, action] == best)
-        ties += is_best
-        choice += is_best * action
-    if ties > 1:
-        skip = int(random.random() * ties)
-        for action in range(actions):
-            if q[state, action] == best:
-                choice = action
-                if skip == 0:
-                    break
-                skip -= 1
-    return choice
+ACTIONS = 4
 
 
 def build(on_policy):
+    # It calls no helper, since passing arrays to one leaves reference counting in the loop.
     @numba.njit(error_model="numpy")
     def loop(q, cumulative, successor, reward, ends, start, rates, episodes, horizon, random):
         alpha, epsilon, gamma = rates
         steps = 0
         for _ in range(episodes):
-            state = start
-            action = choose(q, state, epsilon, random) if on_policy else 0
-            for _ in range(horizon):
-                if not on_policy:
-                    action = choose(q, state, epsilon, random)
+            state, last_state, last_action, paid = start, start, 0, 0.0
+            for t in range(horizon + on_policy):
+                if random.random() < epsilon:
+                    action = int(random.random() * ACTIONS)
+                else:
+                    best = max(q[state, 0], q[state, 1], q[state, 2], q[state, 3])
+                    action = ties = 0
+                    for each in range(ACTIONS):
+                        is_best = int(q[state, each] == best)
+                        ties += is_best
+                        action += is_best * each
+                    if ties > 1:
+                        skip, action = int(random.random() * ties), -1
+                        while skip >= 0:
+                            action += 1
+                            skip -= int(q[state, action] == best)
+                if on_policy and t > 0:
+                    old = q[last_state, last_action]
+                    q[last_state, last_action] += alpha * (paid + gamma * q[state, action] - old)
+                    if t == horizon:
+                        break
+
                 drawn = 0
                 if cumulative.shape[2] > 1:
                     luck = random.random()
                     for index in range(cumulative.shape[2] - 1):
                         drawn += int(luck >= cumulative[state, action, index])
-                next_state, next_action = successor[state, action, drawn], 0
-                target, ended = reward[state, action, drawn], ends[state, action, drawn]
-                if not ended:
-                    if on_policy:
-                        next_action = choose(q, next_state, epsilon, random)
-                        future = q[next_state, next_action]
-                    else:
-                        future = q[next_state, 0]
-                        for other in range(1, q.shape[1]):
-                            future = max(future, q[next_state, other])
-                    target += gamma * future
-                q[state, action] += alpha * (target - q[state, action])
+                last_state, last_action, paid = state, action, reward[state, action, drawn]
+                ended, state = ends[state, action, drawn], successor[state, action, drawn]
                 steps += 1
+
+                old = q[last_state, action]
                 if ended:
+                    q[last_state, action] += alpha * (paid - old)
                     break
-                state, action = next_state, next_action
+                if not on_policy:
+                    best = max(q[state, 0], q[state, 1], q[state, 2], q[state, 3])
+                    q[last_state, action] += alpha * (paid + gamma * best - old)
         return steps
 
     return loop
@@ -71,8 +62,9 @@ LOOPS = {"sarsa": build(on_policy=True), "q-learning": build(on_policy=False)}
 def prepare(name, table, rates, episodes, horizon, seed):
     """Gives Q, and a function that learns into it and returns the number of steps."""
     q = np.zeros((table.states, table.actions))
-    arrays = (table.probability.cumsum(axis=-1), table.next_state, table.reward, table.terminated)
-    arguments = (q, *map(np.array, arrays), int(table.start.argmax()), rates)
+    successor, start = table.next_state.astype(np.uint32), np.uint32(table.start.argmax())
+    arrays = (table.probability.cumsum(axis=-1), successor, table.reward, table.terminated)
+    arguments = (q, *map(np.array, arrays), start, rates)
     loop, random = LOOPS[name], np.random.default_rng(seed)
     loop(*arguments, 0, horizon, random)
     return q, lambda: loop(*arguments, episodes, horizon, random)

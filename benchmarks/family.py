@@ -37,6 +37,10 @@ def median(sample):
     return statistics.median(sample(seed) for seed in range(REPEATS))
 
 
+def report(job, fast, slow):
+    print(f"| {job} | {fast * 1e3:.1f} ms | {slow:.2f} s | {slow / fast:,.0f}× |", flush=True)
+
+
 def our_rate(world, agent, seed):
     run = td.Run(world, agent, gamma=GAMMA, episodes=10**6, seed=seed)
     spent = seconds(lambda: run.advance(seconds=0.3))
@@ -45,8 +49,9 @@ def our_rate(world, agent, seed):
 
 
 def bare_rate(world, seed):
-    rates = (*RATES.values(), GAMMA)
-    _, loop = bare_loop.prepare("q-learning", world.table, rates, 50_000, world.time_limit, seed)
+    rates, horizon = (*RATES.values(), GAMMA), world.time_limit
+    episodes = 60_000_000 // horizon  # about as many steps as `our_rate` takes
+    _, loop = bare_loop.prepare("q-learning", world.table, rates, episodes, horizon, seed)
     started = time.process_time()
     return loop() / (time.process_time() - started)
 
@@ -124,9 +129,7 @@ def practical():
             median(lambda _, work=work: seconds(work)),
             seconds(partial(theirs, episode, experiments)),
         )
-        print(
-            f"| the practical, {kind.title} | {fast * 1e3:.1f} ms | {slow:.1f} s | {slow / fast:,.0f}× |"
-        )
+        report(f"the practical, {kind.title}", fast, slow)
 
 
 def solving():
@@ -139,9 +142,7 @@ def solving():
         plain = partial(value_iteration, world.table, GAMMA, 1e-9 * (1 - GAMMA))
         np.testing.assert_allclose(plain(), exact, atol=2e-9)
         fast, slow = median(lambda _, solve=solve: seconds(solve)), seconds(plain)
-        print(
-            f"| solving slippery 100×100, {title} | {fast * 1e3:.0f} ms | {slow:.2f} s | {slow / fast:.0f}× |"
-        )
+        report(f"solving a slippery 100×100 grid, {title}", fast, slow)
 
 
 if __name__ == "__main__":

@@ -83,6 +83,28 @@ def painting(browser, server):
         )
 
 
+def live_truth(browser, server):
+    for size, name in [(None, "15×10"), (1.0, "100×100")]:
+        tab = open_tab(browser, server, size)
+        plain = frame_rate(tab.page, tab.status)
+        tab.open_group("Exact answer")
+        tab.choose("Colour the grid by", "Error: learned − true")
+        for label in (
+            "Greedy and best routes",
+            "Mark wrong greedy actions",
+            "Exact learning curves",
+        ):
+            tab.switch(label)
+        tab.press("Restart")
+        tab.page.wait_for_timeout(500)
+        rate = frame_rate(tab.page, tab.status)
+        tab.close()
+        report(
+            f"every exact overlay on, {name}",
+            f"{rate:.0f} frames a second, {rate / plain:.0%} of the rate without",
+        )
+
+
 def fast_pace(browser, server):
     for size, world in [(None, {}), (1.0, {"width": 100, "height": 100})]:
         for interval, fraction in [(100, 6 / 13), (10, 0)]:
@@ -200,7 +222,7 @@ def compiling(browser, _):
         other.pause()
         tab = Tab(browser, server.url).wait_until_moving()
         tab.status.evaluate(WATCH)
-        other.choose("Agent", "Q-learning")
+        other.choose("Agent", "Prioritised sweeping")
         started = time.perf_counter()
         other.wait_for("Playing")
         waited = time.perf_counter() - started
@@ -214,7 +236,7 @@ def compiling(browser, _):
     )
 
 
-MEASURES = [painting, fast_pace, pausing, rerunning, opening, long_runs, compiling]
+MEASURES = [painting, live_truth, fast_pace, pausing, rerunning, opening, long_runs, compiling]
 
 if __name__ == "__main__":
     print("| measure | result |\n|---|---|")

@@ -59,7 +59,9 @@ def solve(
     q = _action_values(model, v_next, gamma)
 
     best = _best_actions(model, q)
-    policy, _ = head_for_ending(soft, best, resting_actions(soft, best))
+    policy, ends = head_for_ending(soft, best, np.zeros_like(best))
+    if not ends.all():
+        policy, _ = head_for_ending(soft, best, resting_actions(soft, best & ~ends[:, None]))
     probabilities = (1 - epsilon) * policy_table(world, policy) + epsilon * policy_table(world)
     return Solution(v, q, policy, probabilities, best, _start_value(model, v))
 
