@@ -1,8 +1,9 @@
 // Lays two canvases over a Bokeh plot: the ground, which seldom changes, and the marks above it.
 // It is loaded as one module together with the files that grid_view.py lists.
 
-const EMPTY_SCENE = {width: 15, height: 10, cells: "", wind: [], labels: {}, jumps: [], fences: [], legend: []}
+const EMPTY_SCENE = {width: 15, height: 10, cells: "", wind: [], labels: {}, jumps: [], fences: [], titles: [], legend: []}
 const CLOSEST_CELLS = 6
+const TITLE_PX = 22, GAP_PX = 10 // around each grid of a race
 const COLOURS = ["ink", "halo", "path", "start", "end", "goal", "wall", "lines", "hole", "best", "greedy"]
 
 class Board {
@@ -14,22 +15,19 @@ class Board {
     this.status = element("div", "status", "Starting…")
     this.notes = element("div", "notes")
     this.caption = element("div", "caption")
-    this.tooltip = element("div", "tooltip")
     this.hint = element("span", "hint")
     this.legend = element("div", "legend")
     this.board = element("div", "board", plotElement, this.ground, this.canvas)
     this.toolbar = element("div", "toolbar", ...buttons)
+    this.timeline = new Timeline(this.channel)
+    this.pointer = new Pointer(this.board, this.channel, (event) => this.cellAt(event), () => this.requestPaint())
     this.waiting = []
     this.picture = {}
     const room = element("div", "room", this.board)
-    this.root = element("div", "view", this.toolbar, this.status, this.notes, room, this.caption, this.legend, this.tooltip)
+    this.root = element("div", "view", this.toolbar, this.status, this.notes, room, this.caption, this.timeline.root, this.legend, this.pointer.tooltip)
 
-    this.tooltip.hidden = true
-    Object.assign(this.tooltip, {role: "tooltip"})
     Object.assign(this.status, {role: "status", ariaLive: "off"})
     Object.assign(this.canvas, {role: "img", ariaLabel: "The grid, with the agent's paths and action values"})
-    this.board.style.setProperty("--beside", `${plot.min_border_left + plot.min_border_right}px`)
-    this.board.style.setProperty("--around", `${plot.min_border_top + plot.min_border_bottom}px`)
     this.setScene()
     this.listen()
   }
@@ -48,8 +46,7 @@ class Board {
     watch(plot, ["inner_width", "inner_height"], unsettle)
     watch(plot.x_range, ["start", "end"], unsettle)
     watch(plot.y_range, ["start", "end"], unsettle)
-    for (const type of ["pointermove", "pointerdown"]) board.addEventListener(type, (event) => this.point(event))
-    board.addEventListener("pointerleave", (event) => { if (event.pointerType == "mouse") this.point(null) })
+    watch(channel, ["brush"], () => board.classList.toggle("painting", channel.brush))
     board.addEventListener("wheel", (event) => this.stopAtCloseUp(event), {capture: true, passive: false})
     board.addEventListener("dblclick", () => this.fit())
   }
@@ -57,7 +54,8 @@ class Board {
   setScene() {
     const old = this.scene, scene = this.scene = JSON.parse(this.channel.scene) ?? EMPTY_SCENE
     scene.kinds = decode(scene.cells, Uint8Array)
-    if (old?.width != scene.width || old?.height != scene.height) {
+    if (old?.width != scene.width || old?.height != scene.height || old?.titles.length != scene.titles.length) {
+      this.channel.selected = -1
       this.fit()
       this.picture = {}
     }
@@ -68,8 +66,16 @@ class Board {
 
   fit() {
     const {width, height} = this.scene, right = width - 0.5, bottom = height - 0.5
-    this.board.style.setProperty("--columns", width)
-    this.board.style.setProperty("--rows", height)
+    // A race's grids share the plot's frame, in whichever arrangement gives them larger cells.
+    const count = this.scene.titles.length || 1, rows = (columns) => Math.ceil(count / columns)
+    const cell = (columns) => Math.min(1.2 / (columns * width), 1 / (rows(columns) * height))
+    const columns = [1, 2, 3, 4].slice(0, count).reduce((best, each) => (cell(each) > cell(best) ? each : best))
+    this.arrangement = [columns, rows(columns)]
+    const {plot} = this, racing = +(count > 1), set = (name, value) => this.board.style.setProperty(name, value)
+    set("--columns", width * columns)
+    set("--rows", height * rows(columns))
+    set("--beside", `${plot.min_border_left + plot.min_border_right + GAP_PX * (columns - 1)}px`)
+    set("--around", `${plot.min_border_top + plot.min_border_bottom + racing * TITLE_PX * rows(columns)}px`)
     this.plot.x_range.setv({bounds: [-0.5, right], start: -0.5, end: right})
     this.plot.y_range.setv({bounds: [-0.5, bottom], start: bottom, end: -0.5})
   }
@@ -110,74 +116,84 @@ class Board {
     this.settled = false
   }
 
-  // Where each cell is. It holds until the plot is zoomed or resized.
+  // Where each lane's cells are. It holds until the plot is zoomed or resized.
   measure() {
-    const {inner_width: width, inner_height: height, x_range: xs, y_range: ys} = this.plot
-    const {min_border_left: left, min_border_top: top} = this.plot, columns = this.scene.width
-    const place = `left: ${left}px; top: ${top}px; width: ${width}px; height: ${height}px`
+    const {inner_width, inner_height, x_range: xs, y_range: ys, min_border_left, min_border_top} = this.plot
+    const place = `left: ${min_border_left}px; top: ${min_border_top}px; width: ${inner_width}px; height: ${inner_height}px`
     this.canvas.style.cssText = this.ground.style.cssText = place
+    const {scene, arrangement: [columns, rows]} = this, title = scene.titles.length ? TITLE_PX : 0
+    const width = (inner_width - GAP_PX * (columns - 1)) / columns, height = inner_height / rows - title
     const across = width / (xs.end - xs.start), down = height / (ys.start - ys.end)
     const [x0, x1, y0, y1] = [xs.start, xs.end, ys.end, ys.start].map(Math.round)
     const visible = []
-    for (let y = Math.max(y0, 0); y <= Math.min(y1, this.scene.height - 1); y++) {
-      for (let x = Math.max(x0, 0); x <= Math.min(x1, columns - 1); x++) visible.push(y * columns + x)
+    for (let y = Math.max(y0, 0); y <= Math.min(y1, scene.height - 1); y++) {
+      for (let x = Math.max(x0, 0); x <= Math.min(x1, scene.width - 1); x++) visible.push(y * scene.width + x)
     }
     const [fromX, fromY] = [xs.start, ys.end]
-    return {
-      colours: this.colours,
-      size: Math.min(across, down),
-      x: (cell) => (cell % columns - fromX) * across,
-      y: (cell) => (Math.floor(cell / columns) - fromY) * down,
-      width, height, across, down, visible,
-    }
+    return Array.from({length: scene.titles.length || 1}, (_, lane) => {
+      const left = lane % columns * (width + GAP_PX), top = Math.floor(lane / columns) * (height + title) + title
+      return {
+        colours: this.colours,
+        size: Math.min(across, down),
+        x: (cell) => left + (cell % scene.width - fromX) * across,
+        y: (cell) => top + (Math.floor(cell / scene.width) - fromY) * down,
+        left, top, width, height, across, down, visible, fromX, fromY,
+      }
+    })
   }
 
-  pen(canvas) {
-    return {...this.view, context: clearedContext(canvas, this.view.width, this.view.height)}
+  cellAt({clientX, clientY}) {
+    const box = this.canvas.getBoundingClientRect(), {width, height} = this.scene
+    for (const [lane, view] of (this.views ?? []).entries()) {
+      const x = clientX - box.left - view.left, y = clientY - box.top - view.top
+      if (x < 0 || y < 0 || x >= view.width || y >= view.height) continue
+      const cell = Math.round(view.fromY + y / view.down) * width + Math.round(view.fromX + x / view.across)
+      return {cell, number: lane * width * height + cell}
+    }
+    return null
+  }
+
+  eachLane(canvas, draw) {
+    const context = clearedContext(canvas, this.plot.inner_width, this.plot.inner_height)
+    for (const [lane, view] of this.views.entries()) {
+      context.save()
+      context.beginPath()
+      context.rect(view.left, view.top, view.width, view.height)
+      context.clip()
+      draw({...view, context}, lane)
+      context.restore()
+    }
+    return context
+  }
+
+  paintGround() {
+    const {scene} = this, shadings = JSON.parse(this.channel.shading)
+    this.views = this.measure()
+    const context = this.eachLane(this.ground, (pen, lane) => drawGround(pen, scene, shadings?.[lane], this.shades.palette))
+    for (const [lane, [title, fill]] of scene.titles.entries()) {
+      const {left, top, width} = this.views[lane]
+      print({context}, title, left, top - 9, {size: 13, fill, bold: true, align: "left", most: width})
+    }
   }
 
   paint(picture) {
     if (!this.colours) this.setColours()
-    if (!this.settled) {
-      this.settled = true
-      this.view = this.measure()
-      this.shading = JSON.parse(this.channel.shading)
-      drawGround(this.pen(this.ground), this.scene, this.shading, this.shades.palette)
-    }
-    const pen = this.pen(this.canvas)
+    if (!this.settled) this.paintGround()
+    this.settled = true
+    const {size} = this.views[0]
     if (picture.status) setText(this.status, picture.status)
     if (this.toolbar.dataset.state != picture.state) this.toolbar.dataset.state = picture.state
     setText(this.notes, picture.notes?.join(" ") ?? "")
     setText(this.caption, picture.caption ?? "")
-    const cramped = picture.arrowsOn && pen.size < FOUR_ARROWS_PX
+    const cramped = picture.arrowsOn && size < FOUR_ARROWS_PX
     setText(this.hint, cramped ? "Scroll to zoom in for all arrows" : "Scroll zooms, double-click resets")
-    this.channel.arrows_fit = pen.size >= ONE_ARROW_PX
-    if (picture.state) drawMarks(pen, this.scene, picture)
-    this.showTooltip(picture.cell)
-  }
-
-  point(event) {
-    let cell = -1
-    if (event) {
-      const box = this.canvas.getBoundingClientRect(), {x_range: xs, y_range: ys} = this.plot
-      const across = (event.clientX - box.left) / box.width, down = (event.clientY - box.top) / box.height
-      if (across >= 0 && across < 1 && down >= 0 && down < 1) {
-        const row = Math.round(ys.end + down * (ys.start - ys.end))
-        cell = row * this.scene.width + Math.round(xs.start + across * (xs.end - xs.start))
-      }
-      const shift = (position, room) => (position > room - 240 ? "calc(-100% - 14px)" : "14px")
-      const translate = `${shift(event.clientX, innerWidth)} ${shift(event.clientY, innerHeight)}`
-      Object.assign(this.tooltip.style, {left: `${event.clientX}px`, top: `${event.clientY}px`, translate})
-    }
-    this.channel.hovered = cell
-    if (cell < 0) this.tooltip.hidden = true
-  }
-
-  showTooltip(cell) {
-    this.tooltip.hidden = !cell || this.channel.hovered < 0
-    if (this.tooltip.hidden) return
-    const rows = cell.rows.map((row) => element("tr", "", ...row.map((text) => element("td", "", text))))
-    this.tooltip.replaceChildren(...cell.lines.map((line) => element("div", "", line)), element("table", "", ...rows))
+    this.channel.arrows_fit = size >= ONE_ARROW_PX
+    this.eachLane(this.canvas, (pen, lane) => {
+      if (picture.lanes?.[lane]) drawMarks(pen, this.scene, picture.lanes[lane])
+      drawOutlines(pen, this.pointer.stroke ?? (picture.selected >= 0 ? [picture.selected] : []))
+    })
+    this.timeline.show(picture.timeline)
+    this.pointer.describe(picture.cell)
   }
 }
 

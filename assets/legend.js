@@ -38,6 +38,7 @@ const LEGEND = {
   policy: {"the policy (longer: likelier)": (pen) => legendArrow(pen, TRIED + LONGEST)},
   greedyRoute: {"greedy route": (pen) => legendRoute(pen, false)},
   bestRoute: {"a best route": (pen) => legendRoute(pen, true)},
+  changed: {"updated in this step": (pen) => drawChanged({...pen, across: 17, down: 17}, [0], [255])},
   mistake: {"greedy action is not best": (pen) => drawMistakes({...moved(pen, 36, 6, 14), across: 22, down: 22}, [0])},
 }
 

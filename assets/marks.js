@@ -153,6 +153,19 @@ function drawSlip(pen, from, meant, to) {
   }
 }
 
+// The cells that the latest step changed.
+function drawChanged(pen, cells, strengths) {
+  for (const [index, cell] of cells.entries()) {
+    const alpha = 0.12 + 0.55 * strengths[index] / 255
+    paint(pen, box(pen, cell, 0.92), {fill: pen.colours.goal, alpha})
+    if (pen.size >= FOUR_ARROWS_PX) paint(pen, box(pen, cell, 0.92), {stroke: "#b8860b", width: 1.5})
+  }
+}
+
+function drawOutlines(pen, cells) {
+  for (const cell of cells) paint(pen, box(pen, cell), {stroke: pen.colours.ink, width: 2.5})
+}
+
 function drawPassenger(pen, cell) {
   const x = pen.x(cell) + 0.3 * pen.size, y = pen.y(cell) - 0.33 * pen.size, unit = 0.07 * pen.size
   const path = new Path2D()
@@ -200,6 +213,7 @@ function drawEnd(pen, cell, success) {
 }
 
 function drawMarks(pen, scene, picture) {
+  if (picture.changed) drawChanged(pen, decode(picture.changed), decode(picture.strengths, Uint8Array))
   if (picture.mistakes) drawMistakes(pen, decode(picture.mistakes))
   drawPaths(pen, decode(picture.segments), decode(picture.ages, Uint8Array), picture.pathsShown)
   drawDots(pen, decode(picture.dots))

@@ -11,8 +11,8 @@ function entry([colour, dash, text, details]) {
   return element("div", "entry", head, ...details.map(([kind, words]) => sample(colour, kind, words)))
 }
 
-export function render({model}) {
-  const keys = model.plot.tags[0], list = element("div", "keys")
+export function render({model, view}) {
+  const keys = view.model.document.get_model_by_id(model.keys_id), list = element("div", "keys")
   const clear = element("button", "", "Clear earlier runs")
   clear.onclick = () => { keys.cleared += 1 }
 
@@ -21,7 +21,9 @@ export function render({model}) {
     list.scrollTop = list.scrollHeight
     clear.hidden = !keys.clearable
   }
-  for (const name of ["entries", "clearable"]) keys.properties[name].change.connect(show)
+  const signals = ["entries", "clearable"].map((name) => keys.properties[name].change)
+  for (const signal of signals) signal.connect(show)
+  model.on("remove", () => signals.forEach((signal) => signal.disconnect(show)))
   show()
-  return element("div", "keyed", element("div", "plot", model.get_child("plot")), list, clear)
+  return element("div", "keyed", list, clear)
 }

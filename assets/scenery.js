@@ -70,11 +70,11 @@ function drawShades(pen, scene, codes, palette) {
 function drawLines(pen) {
   const {context, visible} = pen
   context.fillStyle = pen.colours.lines
-  for (let x = pen.x(visible[0]) + pen.across / 2; x < pen.width - 1; x += pen.across) {
-    context.fillRect(Math.round(x), 0, 1, pen.height)
+  for (let x = pen.x(visible[0]) + pen.across / 2; x < pen.left + pen.width - 1; x += pen.across) {
+    context.fillRect(Math.round(x), pen.top, 1, pen.height)
   }
-  for (let y = pen.y(visible[0]) + pen.down / 2; y < pen.height - 1; y += pen.down) {
-    context.fillRect(0, Math.round(y), pen.width, 1)
+  for (let y = pen.y(visible[0]) + pen.down / 2; y < pen.top + pen.height - 1; y += pen.down) {
+    context.fillRect(pen.left, Math.round(y), pen.width, 1)
   }
 }
 

@@ -5,8 +5,10 @@ function forwardKeys(channel) {
 
   function isOurs(event) {
     const target = event.composedPath()[0]
-    if (event.ctrlKey || event.metaKey || event.altKey || event.key.length != 1) return false
-    if (target.matches("textarea, input:not([type=range], [type=checkbox]), [role=option], [role=menuitem]")) return false
+    const arrow = channel.driving && event.key.startsWith("Arrow")
+    if (event.ctrlKey || event.metaKey || event.altKey || (event.key.length != 1 && !arrow)) return false
+    if (arrow && tabbing && target.matches("input, [role=tab], [role=combobox]")) return false
+    if (target.matches("textarea, input:not([type=range], [type=checkbox], [type=radio]), [role=option], [role=menuitem]")) return false
     // Someone who tabbed to a control expects Space to work it. Someone who clicked it does not.
     return !(event.key == " " && tabbing)
   }
@@ -15,10 +17,10 @@ function forwardKeys(channel) {
   addEventListener("keydown", (event) => {
     tabbing ||= event.key == "Tab"
     if (!isOurs(event)) return
-    if (event.key == " ") {
+    if (event.key == " " || event.key.startsWith("Arrow")) {
       event.preventDefault()
       event.stopPropagation()
-      if (event.repeat) return
+      if (event.repeat && event.key == " ") return
     }
     channel.key = `${++presses}:${event.key.toLowerCase()}`
   }, options)

@@ -3,8 +3,12 @@
 from tdcore import agents, planning, schedules, worlds
 from tdcore.diagnosis import diagnose
 from tdcore.exact import Solution, UnboundedValues, evaluate, solve
-from tdcore.learner import Step, Update
+from tdcore.experiment import Experiment, load_agents
+from tdcore.journal import Explanation, Update
+from tdcore.learner import Step
 from tdcore.machine import RunSettings
+from tdcore.race import Race
 from tdcore.routes import greedy_route, route
 from tdcore.run import Episode, Run
+from tdcore.script import Action, Change
 from tdcore.truth import Truth

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,19 +10,48 @@ from typing import Any, TypeVar
 import numba
 from numba import types
 from numba.experimental import structref
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+OPTIONS = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class Checked:
+    """A named tuple of this class has the indices checked in any function that takes it first."""
+
+    __slots__ = ()
+
+
+def is_own(thing: Any) -> bool:
+    """Whether a function or class is part of the engine."""
+    return str(thing.__module__).startswith("tdcore.")
+
+
 @functools.cache
 def _register(function: Callable[..., Any]) -> None:
-    register_jitable(forceinline=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    def offer(checked: bool) -> None:
+        def choose(*arguments: Any, **_keywords: Any) -> Any:
+            first = getattr(arguments[0], "instance_class", tuple) if arguments else tuple
+            return function if checked == (issubclass(first, Checked) or not own) else None
+
+        overload(function, jit_options=OPTIONS | {"boundscheck": checked}, strict=False)(choose)
+
+    own = is_own(function)
+    offer(checked=False)
+    offer(checked=True)
 
 
 def compilable(function: Function) -> Function:
     """Let the run loop compile `function` into itself. It stays callable as ordinary Python."""
     _register(function)
+    return function
+
+
+def python_only(function: Function) -> Function:
+    """In compiled code, a call to `function` does nothing and costs nothing."""
+    overload(function, jit_options=OPTIONS)(lambda *arguments: lambda *arguments: None)
     return function
 
 
@@ -103,10 +133,21 @@ def compile_loop(advance: Callable[..., Any], owner: type, machine: Any) -> Call
     Code from outside the engine is not covered by the digest, so it is compiled afresh in each
     process, and with its indices checked.
     """
-    pack, enter = _entry_points(advance, owner.__name__, owner.__module__.startswith("tdcore."))
+    pack, enter = _entry_points(advance, owner.__name__, is_own(owner))
     packed = pack(machine)
     signature = (numba.typeof(packed), types.int64, types.int64)
     if signature not in enter.overloads:
         enter.compile(signature)
     # Calling one overload directly skips type dispatch, which is most of a single step's cost.
     return functools.partial(enter.get_overload(signature), packed)
+
+
+def why_not_compiled(error: Exception, filename: str) -> str:
+    """The gist of one of Numba's very long messages, and the line in this file that it blames."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    places = re.findall(rf"{re.escape(Path(filename).name)}(?:\", line | \()(\d+)", text)
+    causes = re.findall(r"(?:Untyped|Unknown|Cannot|Use of|Unsupported|Invalid|Can't) [^\n]*", text)
+    calls = re.findall(r">>> (\w+)\(", text)
+    cause = causes[0] if causes else f"it cannot compile `{calls[-1]}`" if calls else text
+    cause = cause.split(" of type ")[0].split("\n")[0][:120]
+    return f"line {places[0]}: {cause}" if places else cause

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.compiling import compilable
+from tdcore.compiling import Checked, compilable, python_only
 
-NO_ACTION = -1
+NO_ACTION = 2**30  # as an index this fails, where −1 would quietly read the last action
 ON_POLICY = -1.0
 DIVERGENCE = 1e6  # a value this many times the largest reward or initial value has diverged
 # The tables of values. V is kept as a table with one action, so that most rules serve it and Q.
@@ -31,24 +31,11 @@ class Step(NamedTuple):
     truncated: bool
 
 
-class Update(NamedTuple):
-    """One write to a value, as recorded by the code that made it. V's action is always 0."""
-
-    table: int
-    state: int
-    action: int
-    target: float
-    old: float
-    new: float
-
-
-UPDATE_FIELDS = list(Update.__annotations__.items())
 STATUS_FIELDS = [
     ("alpha", float),  # in this episode
     ("exploration", float),  # in this episode: ε, or the temperature of a softmax
     ("value_limit", float),  # a value beyond this has diverged
     ("diverged", bool),
-    ("recorded", int),  # entries in the journal
 ]
 
 
@@ -70,7 +57,13 @@ class Learner(NamedTuple):
     now: Any  # a record of STATUS_FIELDS
     clock: Any  # `steps` before this one in the run, and `length`, those in this episode
     random: np.random.Generator
-    journal: NDArray[Any]  # room for UPDATE_FIELDS records; empty unless they are wanted
+    journal: Any  # None unless this step is being recorded
+
+
+class CheckedLearner(Learner, Checked):
+    """What an agent from outside the engine is given."""
+
+    __slots__ = ()
 
 
 class Record(np.record):  # type: ignore[misc]
@@ -96,20 +89,32 @@ def next_v(learner: Learner, step: Step) -> float:
     return 0.0 if step.terminated else float(learner.tables[V, step.next_state, 0])
 
 
-@compilable
-def write(learner: Learner, table: int, state: int, action: int, target: float, new: float) -> None:
-    """Every change to a learned value passes through here."""
-    now = learner.now
-    old = learner.tables[table, state, action]
-    learner.tables[table, state, action] = new
+@python_only
+def note(*arguments: Any) -> None:
+    """note(learner, what, *numbers) tells the journal, if there is one, of part of a calculation.
 
-    if not abs(new) <= now.value_limit:
-        now.diverged = True
-    if now.recorded < len(learner.journal):
-        entry = learner.journal[now.recorded]
-        entry.table, entry.state, entry.action = table, state, action
-        entry.target, entry.old, entry.new = target, old, new
-        now.recorded += 1
+    `what` names a method of `Journal`.
+    """
+    learner, what, *numbers = arguments
+    if learner.journal is not None:
+        getattr(learner.journal, what)(*numbers)
+
+
+@compilable
+def backup(learner: Learner, reward: float, future: float) -> float:
+    """R + γ · future"""
+    note(learner, "future", future)
+    note(learner, "reward", reward)
+    return reward + learner.gamma * future
+
+
+@compilable
+def write(learner: Learner, table: int, state: int, action: int, new: float) -> None:
+    """Every change to a learned value passes through here."""
+    note(learner, "write", table, state, action, new)
+    learner.tables[table, state, action] = new
+    if not abs(new) <= learner.now.value_limit:
+        learner.now.diverged = True
 
 
 @compilable
@@ -122,16 +127,31 @@ def next_step_size(learner: Learner, table: int, state: int, action: int) -> flo
 
 
 @compilable
+def move_value(
+    learner: Learner, table: int, state: int, action: int, target: float, alpha: float, ratio: float
+) -> None:
+    """value ← value + α ρ [target − value]"""
+    old = learner.tables[table, state, action]
+    error = target - old
+    note(learner, "step", target, error, alpha, ratio)
+    write(learner, table, state, action, old + alpha * ratio * error)
+
+
+@compilable
 def update_table(
     learner: Learner, table: int, state: int, action: int, target: float, ratio: float
 ) -> None:
-    """value ← value + α ρ [target − value]"""
     alpha = next_step_size(learner, table, state, action)
-    old = learner.tables[table, state, action]
-    write(learner, table, state, action, target, old + alpha * ratio * (target - old))
+    move_value(learner, table, state, action, target, alpha, ratio)
 
 
 @compilable
 def update(learner: Learner, state: int, action: int, target: float) -> None:
     """Q(S, A) ← Q(S, A) + α [target − Q(S, A)]"""
     update_table(learner, Q, state, action, target, 1.0)
+
+
+@compilable
+def update_v(learner: Learner, state: int, target: float) -> None:
+    """V(S) ← V(S) + α [target − V(S)]"""
+    update_table(learner, V, state, 0, target, 1.0)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents import Agent
-from tdcore.compiling import compilable, non_negative
-from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step
+from tdcore.compiling import compilable, is_own, non_negative
+from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, note
 from tdcore.worlds.base import Dynamics
 
 CURSOR_FIELDS = [
@@ -42,7 +42,7 @@ class History(NamedTuple):
 class Log(NamedTuple):
     cursor: Any  # a record of CURSOR_FIELDS
     history: History
-    trail: NDArray[np.int64]  # a ring of the latest states; its length is a power of two
+    trail: NDArray[np.uint32]  # a ring of the latest states; its length is a power of two
     goals: NDArray[np.bool_]  # terminating in one of these states is a success
 
 
@@ -56,14 +56,19 @@ class Machine(NamedTuple):
     horizon: int
     log: Log
 
+    def with_learner(self, **changes: Any) -> "Machine":
+        learner, tester = self.learner._replace(**changes), self.tester._replace(**changes)
+        return self._replace(learner=learner, tester=tester)
+
 
 class Loop(NamedTuple):
     advance: Callable[[Machine, int, int], tuple[Any, ...]]
+    drive: Callable[[Machine, int, int], tuple[Any, ...]]
     feed: Callable[[Machine, Step], tuple[Any, ...]]
 
 
 @compilable
-def leave_mark(cursor: Any, trail: NDArray[np.int64], state: int) -> None:
+def leave_mark(cursor: Any, trail: NDArray[np.uint32], state: int) -> None:
     """An episode of n steps leaves n + 1 marks, so a mark's place follows from the cursor."""
     trail[(cursor.steps + cursor.episode) & (len(trail) - 1)] = state
 
@@ -115,23 +120,40 @@ def report(cursor: Any, now: Any, step: Step) -> tuple[Any, ...]:
 @functools.cache
 def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
     """The loop around one kind of agent. It runs as it stands, or compiled."""
-    choose, choose_in_test = compilable(agent.choose), compilable(agent.choose_in_test)
+    behave, choose_in_test = compilable(agent.choose), compilable(agent.choose_in_test)
     learn, chooses_before_update = compilable(agent.learn), agent.chooses_before_update
     begin, move, tabulated = dynamics
+    trusted = is_own(agent)
 
     @compilable
-    def experience(world: Any, learner: Learner, horizon: int) -> Step:
-        """Choose and move."""
+    def offered(learner: Learner, state: int, action: int) -> int:
+        if not trusted and not 0 <= action < learner.action_counts[state]:
+            raise IndexError("the policy chose an action that this state does not have")
+        return non_negative(action)
+
+    @compilable
+    def choose(learner: Learner, state: int) -> int:
+        note(learner, "choosing")
+        action = offered(learner, state, behave(learner, state))
+        note(learner, "choice", state, action)
+        return action
+
+    @compilable
+    def experience(
+        world: Any, learner: Learner, horizon: int, action: int, next_action: int
+    ) -> Step:
+        """Choose the actions that are not given, and move."""
         cursor = learner.clock
-        state, action = non_negative(int(cursor.state)), int(cursor.action)
-        if not chooses_before_update or action == NO_ACTION:
-            action = choose(learner, state)
-        action = non_negative(action)
+        state = non_negative(int(cursor.state))
+        if action == NO_ACTION and chooses_before_update:
+            action = int(cursor.action)
+        action = choose(learner, state) if action == NO_ACTION else non_negative(action)
         reward, next_state, terminated, cut_off = move(world, learner.random, state, action)
         truncated = (cut_off or bool(cursor.length + 1 >= horizon)) and not terminated
-        next_action = NO_ACTION
-        if chooses_before_update and not terminated:
-            next_action = non_negative(choose(learner, next_state))
+        if terminated or not chooses_before_update:
+            next_action = NO_ACTION
+        elif truncated or next_action == NO_ACTION:
+            next_action = choose(learner, next_state)
         episode = int(cursor.episode)
         return Step(episode, state, action, reward, next_state, next_action, terminated, truncated)
 
@@ -142,14 +164,17 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
             learner.now.value_limit = max(learner.now.value_limit, DIVERGENCE * abs(step.reward))
         learner.visits[step.state, step.action] += 1
         learn(learner, step)
+        if not trusted and not abs(learner.q[step.state, step.action]) <= learner.now.value_limit:
+            learner.now.diverged = True  # the rule may have assigned to Q directly
         keep_score(log, learner.gamma, step)
 
     @compilable
     def test(world: Any, tester: Learner, horizon: int, history: History, episode: int) -> None:
         """One episode of the learned policy, which teaches nothing."""
         state, discount = begin(world, tester.random), 1.0
+        history.test_total[episode] = history.test_discounted_total[episode] = 0.0
         for _ in range(horizon):
-            action = choose_in_test(tester, state)
+            action = offered(tester, state, choose_in_test(tester, state))
             reward, state, terminated, cut_off = move(world, tester.random, state, action)
             history.test_total[episode] += reward
             history.test_discounted_total[episode] += discount * reward
@@ -165,15 +190,25 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
         while True:
             if cursor.length == 0:
                 open_episode(log, now, begin(world, learner.random))
-            step = experience(world, learner, horizon)
+            step = experience(world, learner, horizon, NO_ACTION, NO_ACTION)
             absorb(learner, log, step)
             if cursor.length == 0 and len(log.history.test_total):
                 test(test_world, tester, horizon, log.history, step.episode)
             if cursor.steps >= step_limit or cursor.episode >= episode_limit or now.diverged:
                 return report(cursor, now, step)
 
+    def drive(machine: Machine, action: int, next_action: int) -> tuple[Any, ...]:
+        """Take one step, with given actions."""
+        world, learner, _, _, horizon, log = machine
+        if log.cursor.length == 0:
+            open_episode(log, learner.now, begin(world, learner.random))
+        state = log.cursor.state
+        if action != NO_ACTION and not 0 <= action < learner.action_counts[state]:
+            raise ValueError(f"state {state} has no action {action}")
+        return feed(machine, experience(world, learner, horizon, action, next_action))
+
     def feed(machine: Machine, step: Step) -> tuple[Any, ...]:
-        """Take a given step instead."""
+        """Take a given step."""
         _, learner, test_world, tester, horizon, log = machine
         if log.cursor.length == 0:
             open_episode(log, learner.now, step.state)
@@ -182,4 +217,4 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
             test(test_world, tester, horizon, log.history, step.episode)
         return report(log.cursor, learner.now, step)
 
-    return Loop(advance, feed)
+    return Loop(advance, drive, feed)

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from tdcore.agents import Agent
-from tdcore.learner import DIVERGENCE, STATUS_FIELDS, UPDATE_FIELDS, Learner, Q, record, records
+from tdcore.compiling import is_own
+from tdcore.learner import DIVERGENCE, STATUS_FIELDS, CheckedLearner, Learner, Q, record
 from tdcore.loop import CURSOR_FIELDS, History, Log, Machine
 from tdcore.settings import Integer, Number, Settings, Switch
 from tdcore.worlds import World
 
-JOURNAL_LENGTH = 2**21
 PATHS_KEPT = 50
-LONGEST_TRAIL = 2**21
+LONGEST_TRAIL = 2**16
 
 
 class RunSettings(Settings):
@@ -68,7 +68,7 @@ def blank_history(agent: Agent, settings: RunSettings) -> History:
     return History._make([*scores, *tests, *agent.rates(np.arange(episodes))])
 
 
-def new_machine(world: World, agent: Agent, settings: RunSettings, recording: bool) -> Machine:
+def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
     seeds = np.random.SeedSequence(settings.seed)
     random, test_random = map(np.random.default_rng, (seeds, *seeds.spawn(1)))
     tables = agent.initial_tables(world, random)
@@ -77,7 +77,7 @@ def new_machine(world: World, agent: Agent, settings: RunSettings, recording: bo
     largest_reward = world.table.largest_reward if world.dynamics.tabulated else 0.0
     now.value_limit = DIVERGENCE * (max(largest_reward, np.abs(tables).max()) or 1.0)
 
-    learner = Learner(
+    learner = (Learner if is_own(type(agent)) else CheckedLearner)(
         q=tables[Q],
         tables=tables,
         counts=np.zeros(tables.shape if agent.averages else (0, 0, 0), np.int64),
@@ -93,10 +93,10 @@ def new_machine(world: World, agent: Agent, settings: RunSettings, recording: bo
         now=now,
         clock=cursor,
         random=random,
-        journal=records(UPDATE_FIELDS, JOURNAL_LENGTH if recording else 0),
+        journal=None,
     )
     marks = min(PATHS_KEPT * (settings.horizon + 1), LONGEST_TRAIL)
-    trail = np.zeros(2 ** math.ceil(math.log2(marks)), np.int64)
+    trail = np.zeros(2 ** math.ceil(math.log2(marks)), np.uint32)
     return Machine(
         world=world.instance(),
         learner=learner,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.compiling import compilable
-from tdcore.learner import ON_POLICY, Learner
+from tdcore.learner import ON_POLICY, Learner, note
 
 # Most worlds have four actions. Passing that as a constant lets the compiler unroll the search.
 USUAL_COUNT = 4
@@ -39,7 +39,9 @@ def find_best(learner: Learner, q: NDArray[np.float64], state: int) -> tuple[flo
 @compilable
 def best_value(learner: Learner, state: int) -> float:
     """maxₐ Q(state, a)"""
-    return find_best(learner, learner.q, state)[0]
+    best = find_best(learner, learner.q, state)[0]
+    note(learner, "maximum", state, best)
+    return best
 
 
 @compilable
@@ -64,7 +66,9 @@ def greedy_action(learner: Learner, q: NDArray[np.float64], state: int) -> int:
 
 @compilable
 def epsilon_greedy(learner: Learner, state: int, epsilon: float) -> int:
-    if learner.random.random() < epsilon:
+    explores = learner.random.random() < epsilon
+    note(learner, "coin", explores)
+    if explores:
         return random_action(learner, state)
     return greedy_action(learner, learner.q, state)
 
@@ -141,11 +145,15 @@ def expected_value(learner: Learner, state: int, epsilon: float) -> float:
     """Σₐ π(a | state) Q(state, a)"""
     if learner.softmax and epsilon == ON_POLICY:
         _, total, weighted = _softmax_sums(_values(learner, state), learner.now.exploration)
+        note(learner, "softmax", weighted, total, weighted / total)
         return weighted / total
     epsilon, count, total = _epsilon(learner, epsilon), learner.action_counts[state], 0.0
     for action in range(count):
         total += learner.q[state, action]
-    return float((1 - epsilon) * best_value(learner, state) + epsilon / count * total)
+    best = best_value(learner, state)
+    expected = float((1 - epsilon) * best + epsilon / count * total)
+    note(learner, "expectation", epsilon, best, count, total, expected)
+    return expected
 
 
 # Whole tables at once, for drawing and for exact answers.

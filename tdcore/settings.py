@@ -4,13 +4,26 @@ import copy
 import difflib
 import math
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import param
 
 Span = tuple[float, float]
+Found = TypeVar("Found")
+
+
+def _hint(name: Any, names: Iterable[str]) -> str:
+    nearest = difflib.get_close_matches(str(name).lower(), list(names), n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def look_up(known: Mapping[str, Found], name: Any, noun: str) -> Found:
+    """A misspelt name gets the nearest right one."""
+    if not isinstance(name, str) or name not in known:
+        raise ValueError(f"there is no {noun} {reprlib.repr(name)}. {_hint(name, known)}")
+    return known[name]
 
 
 class Setting(param.Parameter):
@@ -158,9 +171,7 @@ class Settings(param.Parameterized):
     def _clean(cls, name: str, value: Any) -> Any:
         declared = cls.declared()
         if name not in declared:
-            nearest = difflib.get_close_matches(name, declared, n=1)
-            hint = f"Did you mean {nearest[0]!r}?" if nearest else f"It has {list(declared)}."
-            raise ValueError(f"{cls.__name__} has no setting {name!r}. {hint}")
+            raise ValueError(f"{cls.__name__} has no setting {name!r}. {_hint(name, declared)}")
         setting = declared[name]
         if value is None and setting.default is None:
             return None

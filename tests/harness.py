@@ -141,6 +141,15 @@ class Tab:
         self.hold_slider(label, fraction)
         self.page.mouse.up()
 
+    def open_tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+        self.page.wait_for_timeout(500)
+
+    def click_cell(self, *place):
+        self.point_at(*place)
+        self.page.mouse.down()
+        self.page.mouse.up()
+
     def point_at(self, x, y, width, height):
         box = self.canvas.bounding_box()
         self.page.mouse.move(

@@ -41,6 +41,27 @@ def step(state, action, reward, next_state, next_action=0, terminated=False, tru
     return td.Step(0, state, action, reward, next_state, next_action, terminated, truncated)
 
 
+def assert_adds_up(updates, gamma):
+    """The recorded terms of each update account for its result."""
+    for each in updates:
+        if each.target is None:
+            continue
+        target = np.polyval([each.future, *each.rewards[::-1]], gamma)
+        for reward, others, taken, below in each.branches:
+            assert below == pytest.approx(target)
+            target = reward + gamma * (others + taken * below)
+        assert each.target == pytest.approx(target)
+        compared = each.old if each.visited_value is None else each.visited_value - each.drift
+        assert each.error == pytest.approx(target - compared)
+        if each.visited_value is None:
+            assert each.weight == pytest.approx(np.prod([pi / b for pi, b in each.ratios]))
+        assert each.new == pytest.approx(
+            each.old + each.alpha * each.weight * each.error - each.refund
+        )
+        if each.source and each.source.kind == "maximum":
+            assert each.future == max(each.source.numbers)
+
+
 @pytest.mark.parametrize("kind", AGENTS.values())
 @given(data=st.data(), seed=st.integers(0, 10_000), gamma=st.sampled_from([0.5, 0.95, 1]))
 def test_logged_transitions_teach_the_textbook_loop_the_same(kind, data, seed, gamma):
@@ -54,6 +75,10 @@ def test_logged_transitions_teach_the_textbook_loop_the_same(kind, data, seed, g
     book = Textbook(run)
     for each in run.steps():
         book.learn(each, run.updates)
+        assert_adds_up(run.updates, gamma)
+    compiled = td.Run(run.world, agent, **settings).finish()
+    assert_array_equal(compiled.q, run.q)
+    assert_array_equal(compiled.v, run.v)
     assert_allclose(run.q, book.q, rtol=1e-9, atol=1e-9)
     if run.v is not None:
         assert_allclose(run.v, book.v, rtol=1e-9, atol=1e-9)

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 import tdcore as td
 from tdcore.experiment import METHODS, Experiment
 from tdcore.worlds import WORLDS
-from tdlab import activities, earlier, frames, layers, resources, summary, tooltip
+from tdlab import activities, earlier, frames, inspection, layers, resources, summary, tooltip
 from tdlab.curve_view import chart_range
 from tdlab.display import Display
 from viewer import Viewer
@@ -42,16 +42,17 @@ def test_every_world_can_be_shown_with_every_method(kind):
     for method in METHODS.values():
         activity = activities.start(experiment(world, method(), **settings))
         for _ in range(2):
+            (lane,) = activity.lanes()
             parts = [
-                frames.describe_scene(activity, Display(**OVERLAYS)),
-                frames.describe_marks(activity, 5, True),
-                frames.describe_overlays(activity, Display(**OVERLAYS), truth, truth.solution),
+                frames.describe_scene(lane, Display(**OVERLAYS), [], True),
+                frames.describe_marks(lane, 5, True),
+                frames.describe_overlays(lane, Display(**OVERLAYS), truth, truth.solution),
                 *(
-                    layers.shade(activity, name, truth, truth.solution)
+                    layers.shade([lane], name, truth, truth.solution)
                     for name in Display.declared()["layer"].options
                 ),
                 *(
-                    tooltip.describe_cell(activity, cell, truth.solution)
+                    tooltip.describe_cell(lane, cell, truth.solution)
                     for cell in range(0, world.grid.cells.size, 3)
                 ),
             ]
@@ -59,6 +60,8 @@ def test_every_world_can_be_shown_with_every_method(kind):
                 "nan" not in json.dumps([parts[3:], activity.progress()], allow_nan=False).split()
             )
             activity.advance("episode")
+        if isinstance(activity, activities.Learning):
+            assert "came to" in inspection.describe(activity.run, activity.run.explain(), None)
         assert activity.count == 2 or activity.finished
     run = td.Run(world, td.agents.Sarsa(learn_v=True), **settings).finish()
     assert len(hv.render(summary.summarise(run)).children) == 3
@@ -108,7 +111,7 @@ def test_overlays_are_the_librarys_answers():
         assert cells(frame.picture["bestRoute"]) == td.route(run.world, truth.solution.policy)
         assert cells(frame.picture["mistakes"]) == np.flatnonzero(truth.mistakes(run.q)).tolist()
         error = truth.learned_values(run)[36] - truth.solution.v[36]
-        printed = float(frame.layer.shading["numbers"][36].replace("−", "-"))
+        printed = float(frame.layer.shadings[0]["numbers"][36].replace("−", "-"))
         assert printed == pytest.approx(error, abs=0.05)
 
         errors, greedy = frame.charts.charts[-1].lines[0], frame.charts.charts[1].lines[1]
@@ -135,7 +138,7 @@ def test_earlier_runs_stay_with_their_totals_until_cleared():
     second = replace(first.experiment, agent=first.experiment.agent.replace(alpha=0.3))
     with Viewer(first.experiment, **first.display | {"pace": "fast"}) as viewer:
         viewer.until("Finished")
-        viewer.player.load(second)
+        viewer.player.adjust(second)
         viewer.until(lambda f: len(f.charts.keys) > 1 and "0.3" in f.charts.keys[1].text)
         viewer.player.restart()
         charts = viewer.until(solved_and_finished).charts
@@ -164,7 +167,8 @@ def test_a_slip_shows_the_move_that_was_meant():
     learning, seen = activities.start(experiment(world, td.agents.RandomWalker())), set()
     for _ in range(100):
         learning.advance("step")
-        step, slip = learning.last_step, frames.describe_marks(learning, 1, False).get("slip")
+        step = learning.run.last_step
+        slip = frames.describe_marks(*learning.lanes(), 1, False).get("slip")
         if step.state == 4:
             move = world.grid.moves[step.action]
             as_meant = step.next_state == 4 + move.dx + 3 * move.dy

@@ -30,7 +30,7 @@ def test_bins_hold_the_mean_and_range_however_the_history_arrives(bursts):
 
 @pytest.mark.parametrize("scale", [1, 1e-12])
 def test_arrows_rank_negative_and_tiny_values(scale):
-    learning = activities.start(DEFAULT)
+    (learning,) = activities.start(DEFAULT).lanes()
     learning.q[0], learning.visits[0] = scale * np.array([-1, -3, -2, -3]), [1, 1, 1, 0]
     codes = frames.arrow_codes(learning)
     assert (codes[0] & frames.GREEDY > 0).tolist() == [True, False, False, False]

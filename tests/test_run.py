@@ -162,5 +162,5 @@ def test_an_edit_to_any_source_file_is_compiled(tmp_path):
 
     assert learns() == "True\n"
     source = tmp_path / "tdcore" / "learner.py"
-    source.write_text(source.read_text().replace("ratio * (target - old)", "0"))
+    source.write_text(source.read_text().replace("ratio * error", "0"))
     assert learns() == "False\n"

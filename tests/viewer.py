@@ -12,7 +12,8 @@ LASTING = ("scene", "layer", "charts")
 class Viewer:
     def __init__(self, experiment, **display):
         self.frames, self.latest = queue.Queue(), {}
-        self.player = Player(experiment, Display(**{"interval": 10} | display), self.frames.put)
+        self.player = Player(Display(**{"interval": 10} | display), self.frames.put)
+        self.player.load(experiment)
 
     def __enter__(self):
         self.player.thread.start()
@@ -27,7 +28,9 @@ class Viewer:
             frame = self.frames.get(timeout=60)
             self.player.acknowledge(frame.picture.get("sequence", 0))
             self.latest |= {name: part for name in LASTING if (part := getattr(frame, name))}
-            frame, status = replace(frame, **self.latest), frame.picture["status"]
+            frame = replace(frame, **self.latest)
+            status = " ".join([frame.picture["status"], *frame.picture.get("notes", [])])
+            frame.picture |= frame.picture.get("lanes", [{}])[0]
             if isinstance(wanted, str) and wanted in status:
                 return frame
             assert "The run stopped" not in status
@@ -36,7 +39,7 @@ class Viewer:
 
     def q(self):
         answer = queue.Queue()
-        self.player.inspect(lambda activity: answer.put(activity.q.copy()))
+        self.player.inspect(lambda activity: answer.put(activity.run.q.copy()))
         return answer.get(timeout=60)
 
     def __exit__(self, *_):

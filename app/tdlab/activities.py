@@ -1,50 +1,29 @@
-"""The two things that a tab can play: an agent learning, or a planner sweeping."""
+"""What a tab can play: an agent learning, several in a race, or a planner sweeping."""
 
 import itertools
 import math
 import time
 from abc import ABC, abstractmethod
 from array import array
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tdcore import Step, Truth, diagnosis
+from tdcore import Race, Run
 from tdcore.experiment import Experiment
-from tdcore.model import Mask, Values
 from tdcore.planning import Planner
-from tdcore.policies import greedy_mask
-from tdcore.worlds import Grid, World
-from tdlab.captions import describe_run, describe_sweep
+from tdcore.run import check_change
+from tdlab.captions import describe_race, describe_run, describe_sweep
+from tdlab.lanes import Lane, RunLane, SweepLane
 
 LONGEST_ADVANCE = 0.08  # seconds of learning for one picture, however long its episodes are
 
 
 class Activity(ABC):
-    experiment: Experiment
-    world: World  # as it is now
-    q: Values | None  # None if only V is learned
-    visits: NDArray[np.int64] | None = None
-    last_step: Step | None = None
+    experiment: Experiment  # with the settings that hold now, and no events
 
-    @property
-    def grid(self) -> Grid:
-        assert self.world.grid is not None
-        return self.world.grid
-
-    @property
-    def shown_states(self) -> slice:
-        """The state that each cell stands for."""
-        return self.grid.sheet_states(self.sheet)
-
-    @property
-    def sheet(self) -> int:
-        step, state = self.last_step, int(self.world.table.start.argmax())
-        if step:
-            state = step.state if step.terminated else step.next_state
-        return state % self.grid.sheets
+    @abstractmethod
+    def lanes(self) -> Sequence[Lane]:
+        """One for each grid, as things stand."""
 
     @property
     @abstractmethod
@@ -70,58 +49,34 @@ class Activity(ABC):
     def next_episode(self) -> None: ...
 
     @abstractmethod
-    def go_on_as(self, experiment: Experiment) -> bool:
-        """Become that experiment, if it needs no fresh start."""
-
-    @abstractmethod
-    def truth(self, optimal: bool) -> Truth: ...
-
-    @abstractmethod
-    def values(self, truth: Truth) -> Values:
-        """The estimate of that truth's v."""
-
-    @abstractmethod
-    def policy(self, states: Any) -> Values: ...
-
-    @abstractmethod
-    def favoured(self, states: Any) -> Mask:
-        """The actions whose arrows stand out."""
-
-    @abstractmethod
     def progress(self) -> str: ...
 
-    def problems(self, about_world: list[str]) -> list[str]:
-        return about_world
-
-    def paths(self, count: int) -> list[NDArray[np.int64]]:
-        return []
+    def lengthen(self, experiment: Experiment) -> bool:
+        """Become that experiment, if it is only longer."""
+        return False
 
 
-class Learning(Activity):
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self.run = experiment, experiment.start()
-        self.predicts = self.run.fixed_policy is not None
-        self.q, self.visits = None if self.predicts else self.run.q, self.run.visits
-        self.world = experiment.world
+class Episodes(Activity):
+    runs: list[Run]
+    _mover: Run | Race
 
-    def _advance(self, **limits: Any) -> None:
-        self.run.advance(**limits)
-        self.world, self.last_step = self.run.current_world, self.run.last_step
+    def lanes(self) -> list[RunLane]:
+        return [RunLane(run) for run in self.runs]
 
     @property
     def finished(self) -> bool:
-        return self.run.finished
+        return self._mover.finished
 
     @property
     def diverged(self) -> bool:
-        return self.run.diverged
+        return all(run.diverged for run in self.runs)
 
     @property
     def count(self) -> int:
-        return self.run.episode
+        return max(run.episode for run in self.runs)
 
     def advance(self, pace: str) -> None:
-        settings = self.run.settings
+        settings = self.experiment.settings
         limits: dict[str, dict[str, int | None]] = {
             "step": {"steps": 1},
             "episode": {"episodes": 1},
@@ -130,15 +85,15 @@ class Learning(Activity):
                 "steps": settings.step_limit and math.ceil(settings.step_limit / 100),
             },
         }
-        self._advance(**limits[pace], seconds=LONGEST_ADVANCE)
+        self._mover.advance(**limits[pace], seconds=LONGEST_ADVANCE)
 
     def hurry(self, seconds: float) -> None:
-        self._advance(seconds=seconds)
+        self._mover.advance(seconds=seconds)
 
     def next_episode(self) -> None:
-        self._advance(episodes=1)
+        self._mover.advance(episodes=1)
 
-    def go_on_as(self, experiment: Experiment) -> bool:
+    def lengthen(self, experiment: Experiment) -> bool:
         old, new = self.experiment.settings, experiment.settings
         episodes, steps = new.episodes - old.episodes, (new.step_limit or 0) - (old.step_limit or 0)
         as_long = new.replace(episodes=old.episodes, step_limit=new.step_limit and old.step_limit)
@@ -146,32 +101,70 @@ class Learning(Activity):
         alike = replace(experiment, settings=as_long) == self.experiment
         if not (longer and alike and (old.step_limit is None) == (new.step_limit is None)):
             return False
-        self.run.extend(episodes, steps=steps)
+        self._mover.extend(episodes, steps=steps)
         self.experiment = experiment
         return True
 
-    def truth(self, optimal: bool) -> Truth:
-        return Truth.of(self.run, optimal=optimal and not self.predicts)
 
-    def values(self, truth: Truth) -> Values:
-        return truth.learned_values(self.run)
+class Learning(Episodes):
+    """One agent, which can be wound back, changed and driven."""
 
-    def policy(self, states: Any) -> Values:
-        return self.run.action_probabilities(states)
+    def __init__(self, experiment: Experiment) -> None:
+        self._mover = self.run = experiment.start()
+        self.runs, self.experiment = [self.run], replace(experiment, events=())
+        self.windings = self.branches = (
+            0  # how often the present has jumped, and the future changed
+        )
 
-    def favoured(self, states: Any) -> Mask:
-        # Where nothing has been tried, no action deserves to stand out.
-        acted = self.run.visits[states].any(axis=1, keepdims=True) & (not self.predicts)
-        return greedy_mask(self.run.q[states], self.world.offered[states]) & acted
+    def lanes(self) -> list[RunLane]:
+        self._follow_run()
+        return super().lanes()
+
+    def _follow_run(self) -> None:
+        run, old = self.run, self.experiment
+        if run.world is not old.world or run.agent is not old.agent:
+            self.experiment = replace(old, world=run.world, agent=run.agent)
 
     def progress(self) -> str:
         return describe_run(self.run)
 
-    def problems(self, about_world: list[str]) -> list[str]:
-        return diagnosis.combine(about_world, self.run)
+    @property
+    def rewound(self) -> bool:
+        return self.run.step_count < self.run.furthest_step
 
-    def paths(self, count: int) -> list[NDArray[np.int64]]:
-        return self.run.paths(count)
+    def seek(self, step: int) -> None:
+        self.run.seek(min(max(step, 0), self.run.furthest_step))
+        self.windings += 1
+        self._follow_run()
+
+    def seek_episode(self, episodes: int) -> None:
+        self.seek(self.run.steps_after(min(max(episodes, 0), self.run.furthest_episode)))
+
+    def why_not_change(self, experiment: Experiment) -> str:
+        if experiment.settings != self.run.settings or experiment.rivals:
+            return "a run cannot change γ, its horizon, seed or length once it has begun"
+        try:
+            check_change(self.run.world, self.run.agent, experiment.world, experiment.agent)  # type: ignore[arg-type]
+        except ValueError as error:
+            return str(error)
+        return ""
+
+    def change(self, experiment: Experiment) -> None:
+        self.run.change(world=experiment.world, agent=experiment.agent)  # type: ignore[arg-type]
+        self.experiment, self.branches = experiment, self.branches + 1
+
+    def act(self, action: int) -> None:
+        self.run.act(action)
+        self.branches += 1
+
+
+class Racing(Episodes):
+    def __init__(self, experiment: Experiment) -> None:
+        self._mover = self._race = experiment.race()
+        self.runs, self.experiment = self._race.runs, experiment
+
+    def progress(self) -> str:
+        return describe_race(self._race)
 
 
 class Planning(Activity):
@@ -181,7 +174,7 @@ class Planning(Activity):
         self.experiment, self.world, self.planner = experiment, experiment.world, planner
         self._sweeps = planner.sweeps(self.world, experiment.settings.gamma)
         self.sweep = next(self._sweeps)
-        self.q, self._coming = self.sweep.q, next(self._sweeps, None)
+        self._coming = next(self._sweeps, None)
         self.changes, self.start_values = array("d"), array("d")
 
     @property
@@ -198,7 +191,6 @@ class Planning(Activity):
             if self._coming is None or time.monotonic() > deadline:
                 return
             self.sweep, self._coming = self._coming, next(self._sweeps, None)
-            self.q = self.sweep.q
             self.changes.append(self.sweep.change)
             self.start_values.append(self.world.table.start @ self.sweep.v)
 
@@ -216,20 +208,8 @@ class Planning(Activity):
         while not self.finished and self.sweep.improvements == improvements:
             self._sweep(1)
 
-    def go_on_as(self, experiment: Experiment) -> bool:
-        return False
-
-    def truth(self, optimal: bool) -> Truth:
-        return Truth(self.world, gamma=self.experiment.settings.gamma)
-
-    def values(self, truth: Truth) -> Values:
-        return self.sweep.v
-
-    def policy(self, states: Any) -> Values:
-        return self.sweep.policy[states]
-
-    def favoured(self, states: Any) -> Mask:
-        return self.policy(states) > 0
+    def lanes(self) -> list[SweepLane]:
+        return [SweepLane(self.world, self.experiment.settings.gamma, self.sweep)]
 
     def progress(self) -> str:
         return describe_sweep(self.sweep, self.finished)
@@ -238,4 +218,4 @@ class Planning(Activity):
 def start(experiment: Experiment) -> Activity:
     if isinstance(experiment.agent, Planner):
         return Planning(experiment, experiment.agent)
-    return Learning(experiment)
+    return Racing(experiment) if experiment.rivals else Learning(experiment)

@@ -2,16 +2,12 @@
 
 import math
 
-from tdcore import Run, Step
+from tdcore import Race, Run, Step
+from tdcore.calculation import number
 from tdcore.planning import Sweep
 from tdcore.worlds import Cell, Grid
 
 SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ"}
-
-
-def number(value: float, digits: int = 4) -> str:
-    text = f"{value:,.0f}" if 10**digits <= abs(value) < 1e6 else f"{value + 0.0:.{digits}g}"
-    return text.replace("-", "−").replace("inf", "∞")
 
 
 def counted(count: int, noun: str) -> str:
@@ -43,6 +39,14 @@ def describe_run(run: Run) -> str:
     for name, value in run.rates.items():
         parts.append(f"{SYMBOLS[name]} {'1/N' if math.isnan(value) else number(value, 3)}")
     return " · ".join([*parts, f"{run.step_count:,} steps in all"])
+
+
+def describe_race(race: Race) -> str:
+    if race.same_experience:
+        return f"{describe_run(race.runs[0])} · the first agent acts for all"
+    episode = max(run.last_step.episode + 1 if run.last_step else 0 for run in race.runs)
+    steps = sum(run.step_count for run in race.runs)
+    return f"Episode {episode} of {race.runs[0].settings.episodes} · {steps:,} steps in all"
 
 
 def describe_sweep(sweep: Sweep, finished: bool) -> str:

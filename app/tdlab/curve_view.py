@@ -3,17 +3,20 @@
 import json
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import panel as pn
+import param
 from bokeh.core import properties
+from bokeh.events import Tap
 from bokeh.model import DataModel
 from bokeh.models import BasicTicker, ColumnDataSource, CustomJSTickFormatter, Range1d
 from bokeh.plotting import figure
-from panel.custom import Child, JSComponent
+from panel.custom import JSComponent
 
-from tdlab import resources
-from tdlab.charts import Chart, Charts
+from tdlab import palette, resources
+from tdlab.charts import Chart, Charts, Line
 
 FIRST_TITLES = ("Episode length", "Discounted return", "Exploration ε")
 
@@ -47,8 +50,8 @@ class Keys(DataModel):
     cleared = properties.Int(0)
 
 
-class KeyedPlot(JSComponent):
-    plot = Child()
+class KeyList(JSComponent):
+    keys_id = param.String()
 
     _esm = "\n".join(resources.text(name) for name in ("dom.js", "plot_keys.js"))
     _stylesheets = [resources.text("plot_keys.css")]  # noqa: RUF012
@@ -76,10 +79,12 @@ class Plot:
         plot.axis.ticker = BasicTicker(desired_num_ticks=4, num_minor_ticks=0)
         plot.axis.formatter = CustomJSTickFormatter(code=resources.text("ticks.js"))
         plot.xgrid.visible = False
-        self.pane = pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0)
+        self.pane: Any = pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0)
 
-    def show(self, chart: Chart, counted: str) -> None:
-        x, y, colours, dashes, _ = zip(*chart.lines, strict=True)
+    def show(self, chart: Chart, whole: Charts) -> None:
+        start, end = chart_range(chart)
+        marks = [Line([at, at], [start, end], palette.MARK, "dashed") for at in whole.marks]
+        x, y, colours, dashes, _ = zip(*chart.lines, *marks, strict=True)
         self._lines.data = {
             "x": [np.asarray(each, np.float32) for each in x],
             "y": [np.asarray(each, np.float32) for each in y],
@@ -91,30 +96,57 @@ class Plot:
         if len(chart.band[0]) or len(self._band.data["x"]):
             self._band.data = dict(zip(("x", "low", "high"), chart.band, strict=True))
         self._area.fill_color = colours[0]
-        start, end = chart_range(chart)
         self.figure.y_range.update(start=start, end=end)
-        self.figure.xaxis.axis_label, self.figure.yaxis.axis_label = counted, chart.title
+        self.figure.xaxis.axis_label, self.figure.yaxis.axis_label = whole.counted, chart.title
+
+
+class PlotWithKeys(Plot):
+    def __init__(self, title: str, x_range: Range1d) -> None:
+        super().__init__(title, x_range)
+        self.keys = Keys()
+        self.figure.tags = [self.keys]
+        legend = KeyList(keys_id=self.keys.id, sizing_mode="stretch_width", margin=0)
+        self.pane = pn.Column(self.pane, legend, sizing_mode="stretch_both", margin=0)
+
+    def show(self, chart: Chart, whole: Charts) -> None:
+        super().show(chart, whole)
+        self.keys.update(entries=json.dumps(whole.keys), clearable=whole.clearable)
+
+
+class CellView:
+    """The selected cell's values."""
+
+    def __init__(self, on_step: Callable[[int], None]) -> None:
+        self._plot = PlotWithKeys("", Range1d(0, 1))
+        self._plot.figure.on_event(Tap, lambda event: on_step(round(event.x)))
+        self.panel = self._plot.pane
+        self.panel.styles = {"flex": "0 0 200px"}
+
+    def show(self, charts: Charts) -> None:
+        self._plot.show(charts.charts[0], charts)
+        self._plot.figure.x_range.end = charts.span
 
 
 class CurveView:
-    def __init__(self, on_clear: Callable[[], None]) -> None:
-        self._x_range, self._keys = Range1d(0, 1), Keys()
-        self._keys.on_change("cleared", lambda attr, old, new: on_clear())
-        self._plots = [Plot(title, self._x_range) for title in FIRST_TITLES]
-        self._plots[1].figure.tags = [self._keys]
-        self._keyed = KeyedPlot(plot=self._plots[1].pane, sizing_mode="stretch_both", margin=0)
-        self.panel = resources.region("curves", *self._panels(len(self._plots)))
+    def __init__(self, on_clear: Callable[[], None], on_episode: Callable[[int], None]) -> None:
+        self._x_range, self._on_episode = Range1d(0, 1), on_episode
+        self._plots: list[Plot] = []
+        for title in FIRST_TITLES:
+            self._add_plot(title)
+        self._plots[1].figure.tags[0].on_change("cleared", lambda attr, old, new: on_clear())
+        self.panel = resources.region("curves", *(plot.pane for plot in self._plots))
 
-    def _panels(self, count: int) -> list[pn.viewable.Viewable]:
-        return [self._plots[0].pane, self._keyed, *(plot.pane for plot in self._plots[2:count])]
+    def _add_plot(self, title: str) -> None:
+        plot = (PlotWithKeys if len(self._plots) == 1 else Plot)(title, self._x_range)
+        plot.figure.on_event(Tap, lambda event: self._on_episode(round(event.x)))
+        self._plots.append(plot)
 
     def show(self, charts: Charts) -> None:
         for chart in charts.charts[len(self._plots) :]:
-            self._plots.append(Plot(chart.title, self._x_range))
+            self._add_plot(chart.title)
         for plot, chart in zip(self._plots, charts.charts, strict=False):
-            plot.show(chart, charts.counted)
+            plot.show(chart, charts)
         self._x_range.end = charts.span
-        self._keys.update(entries=json.dumps(charts.keys), clearable=charts.clearable)
-        self._keyed.styles = {"flex-grow": "3" if charts.comparing else "1.3"}
+        self._plots[1].pane.styles = {"flex-grow": "3" if charts.comparing else "1.3"}
         if len(self.panel) != len(charts.charts):
-            self.panel.objects = self._panels(len(charts.charts))
+            self.panel.objects = [plot.pane for plot in self._plots[: len(charts.charts)]]

@@ -1,7 +1,7 @@
 """One tab's page: it joins the controls to a player, and the player's frames to the views."""
 
 import functools
-from collections.abc import Callable
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -10,18 +10,25 @@ import panel_material_ui as pmui
 from bokeh.document import Document
 from panel.util import edit_readonly
 
+from tdcore import Experiment
+from tdcore.own_agents import AgentFileError
 from tdcore.planning import Planner
-from tdlab import palette, resources
-from tdlab.activities import Activity, Learning, Planning
-from tdlab.curve_view import CurveView
+from tdlab import limits, palette, resources
+from tdlab.curve_view import CellView, CurveView
+from tdlab.editor import Editor
 from tdlab.grid_view import GridView
+from tdlab.inspect_view import InspectView
 from tdlab.player import Player
+from tdlab.portraits import Portraits
 from tdlab.presenter import Frame
 from tdlab.sidebar import Sidebar
 from tdlab.transport import KEYS_HELP, Transport
 
-MOST_EPISODES = 10**7  # Extend stops here, where a run's history takes 400 MB
-CLOSING_MAP = (280, 280)
+TABS = ("Curves", "Inspect", "Edit")
+NAVIGATION = {
+    "& .MuiTab-root, & .MuiTab-root.Mui-selected": {"color": "white", "minWidth": 70},
+    "& .MuiTabs-indicator": {"backgroundColor": "white"},
+}
 
 
 def _theme(primary: str) -> dict[str, Any]:
@@ -33,48 +40,49 @@ def _theme(primary: str) -> dict[str, Any]:
 
 
 class Dashboard:
+    """Whatever the first screen does not show is built when it is first needed."""
+
     def __init__(self, document: Document) -> None:
-        self._document = document
-        self._sidebar = Sidebar(
-            on_experiment=lambda experiment: self._player.load(experiment),
-            on_display=lambda display: self._player.set_display(display),
-        )
-        self._player = player = Player(
-            self._sidebar.experiment,
-            self._sidebar.display,
-            publish=lambda frame: self._soon(self._show, frame),
-        )
+        self._document, self._loads = document, 0
+        self._sidebar = Sidebar(self._play, lambda display: self._player.set_display(display))
+        self._player = player = Player(self._sidebar.display, lambda f: self._soon(self._show, f))
+        self._portraits = Portraits(player, self._soon, lambda: self.page.dark_theme)
         self._transport = Transport(
             {
                 "Play": player.play,
                 "Pause": player.pause,
+                "Back": player.step_back,
                 "Step": player.step,
                 "Next episode": player.next_episode,
-                "Restart": player.restart,
+                "Restart": self._restart,
                 "Extend": self._extend,
-                "Summary": self._open_summary,
+                "Summary": self._portraits.open_summary,
             }
         )
         self._grid = GridView(list(self._transport.buttons.values()))
-        self._curves = CurveView(player.clear_earlier)
-        self._maps = resources.region("maps")
-        self._closing: object = None
-        self._world: Any = None
+        self._curves = CurveView(player.clear_earlier, player.seek_episode)
         self._formulas = pn.pane.HTML(
             disable_math=False,
             sizing_mode="stretch_width",
             margin=0,
             stylesheets=[resources.text("formulas.css")],
         )
-        self._summary_body = pn.Column()
-        self._summary = pmui.Dialog(
-            self._summary_body,
-            title="The run so far",
-            show_close_button=True,
-            close_on_click=True,
-            width_option="lg",
-        )
-        self.page = pmui.Page(
+        self._world: Any = None
+        self._tab, self._cell_shown = TABS[0], False
+        self._editor: Editor | None = None
+        self._side = resources.region("side", self._curves.panel)
+        self.page = self._build_page()
+        self._grid.set_dark(self.page.dark_theme)
+        self._listen()
+        self._play(self._sidebar.experiment, fresh=True)
+        # Frames are sent once the browser is connected; Panel drops changes made before that.
+        pn.state.onload(player.thread.start)
+        document.on_session_destroyed(lambda _: player.close())
+
+    def _build_page(self) -> pmui.Page:
+        stage = resources.region("stage", self._grid.panel, self._formulas, self._portraits.maps)
+        self._tabs = pmui.TabMenu(items=list(TABS), active=0, sx=NAVIGATION, margin=(0, 16))
+        page = pmui.Page(
             title="tdlab",
             site_url="",
             logo=resources.ASSETS / "logo.svg",
@@ -82,39 +90,85 @@ class Dashboard:
             theme_config={"light": _theme(palette.PRIMARY), "dark": _theme("#8fb0f0")},
             sx={"& .header": {"backgroundColor": palette.PRIMARY, "color": "white"}},
             busy_indicator=None,
-            header=[pn.pane.HTML(KEYS_HELP, stylesheets=[resources.text("keys.css")])],
+            header=[self._tabs, pn.pane.HTML(KEYS_HELP, stylesheets=[resources.text("keys.css")])],
             sidebar=[self._sidebar.view],
             sidebar_width=280,
-            main=[
-                resources.region(
-                    "workspace",
-                    resources.region("stage", self._grid.panel, self._formulas, self._maps),
-                    self._curves.panel,
-                ),
-                self._summary,
-            ],
+            main=[resources.region("workspace", stage, self._side), self._portraits.dialog],
         )
         # Unlink the server-wide busy flag, or any tab's click would lay out every tab again.
-        with edit_readonly(self.page):
-            self.page.busy = False
-        self._grid.set_dark(self.page.dark_theme)
-        self._show_formulas(self._sidebar.experiment.world)
-        self.page.param.watch(self._change_theme, "dark_theme")
-        self._listen()
-        # Frames are sent once the browser is connected; Panel drops changes made before that.
-        pn.state.onload(player.thread.start)
-        document.on_session_destroyed(lambda _: player.close())
+        with edit_readonly(page):
+            page.busy = False
+        return page
+
+    @functools.cached_property
+    def _inspector(self) -> InspectView:
+        return InspectView(self._player.act)
+
+    @functools.cached_property
+    def _cell(self) -> CellView:
+        return CellView(self._player.seek)
 
     def _listen(self) -> None:
-        keys = self._transport.keys | {" ": self._player.toggle}
+        player = self._player
 
         def relay(name: str, handler: Any) -> None:
             self._grid.channel.on_change(name, lambda attr, old, new: handler(new))
 
-        relay("painted", self._player.acknowledge)
-        relay("hovered", self._player.hover)
-        relay("arrows_fit", self._player.set_arrows_fit)
-        relay("key", lambda pressed: keys.get(pressed[-1:], lambda: None)())
+        relay("painted", player.acknowledge)
+        for name in ("hovered", "selected", "arrows_fit"):
+            relay(name, lambda value, name=name: player.look(**{name: value}))
+        relay("key", lambda pressed: self._press(pressed.partition(":")[2]))
+        relay("wound_to", lambda text: player.seek(int(json.loads(text)[1])))
+        relay("stroke", self._paint)
+        self.page.param.watch(self._change_theme, "dark_theme")
+        self._tabs.param.watch(lambda event: self._open_tab(TABS[event.new]), "active")
+
+    def _paint(self, stroke: str) -> None:
+        if self._editor:
+            self._editor.stroke(json.loads(stroke)[1])
+
+    def _press(self, key: str) -> None:
+        keys = self._transport.keys | {" ": self._player.toggle}
+        if key in keys:
+            keys[key]()
+        elif self._tab == "Inspect":
+            self._inspector.press(key)
+        elif self._tab == "Edit" and self._editor and key in ("z", "y"):
+            self._editor.move(-1 if key == "z" else 1)
+
+    def _open_tab(self, tab: str) -> None:
+        self._tab = tab
+        if tab == "Edit" and not self._editor:
+            self._editor = Editor(self._sidebar.experiment.world, self._sidebar.set_world)
+        self._grid.channel.update(brush=tab == "Edit", driving=tab == "Inspect")
+        self._player.look(inspecting=tab == "Inspect")
+        self._fill_side()
+
+    def _fill_side(self) -> None:
+        view: Any = {"Curves": self._curves, "Edit": self._editor}.get(self._tab) or self._inspector
+        cell = [self._cell.panel] if self._cell_shown and self._tab != "Edit" else []
+        self._side.objects = [view.panel, *cell]
+
+    def _play(self, experiment: Experiment, fresh: bool) -> None:
+        self._loads += 1
+        (self._player.load if fresh else self._player.adjust)(experiment)
+        self._show_world(experiment.world)
+
+    def _restart(self) -> None:
+        try:
+            if not self._sidebar.reload_agents():
+                self._player.restart()
+        except AgentFileError as error:
+            self._player.fail(str(error))
+
+    def _extend(self) -> None:
+        experiment = self._sidebar.experiment
+        settings = experiment.settings
+        episodes = min(2 * settings.episodes, limits.MOST["episodes"])
+        if episodes > settings.episodes and not isinstance(experiment.agent, Planner):
+            steps = settings.step_limit and 2 * settings.step_limit
+            longer = settings.replace(episodes=episodes, step_limit=steps)
+            self._sidebar.set_experiment(replace(experiment, settings=longer))
 
     def _soon(self, callback: Any, *arguments: Any) -> None:
         """The one safe way from the player's thread to the page."""
@@ -122,73 +176,32 @@ class Dashboard:
 
     def _change_theme(self, event: Any) -> None:
         self._grid.set_dark(event.new)
-        if self._closing:
-            self._draw(self._show_maps, closing=True)
+        self._portraits.redraw_maps()
 
     def _show(self, frame: Frame) -> None:
         with pn.io.hold(self._document):
             self._grid.show(frame)
-            if frame.world:
-                self._show_formulas(frame.world)
             if frame.charts:
                 self._curves.show(frame.charts)
-        if frame.closing != self._closing:
-            self._closing = frame.closing
-            if frame.closing:
-                self._draw(self._show_maps, closing=True)
-            else:
-                self._maps.objects = []
+            if frame.cell_chart:
+                self._cell.show(frame.cell_chart)
+            if self._tab == "Inspect":
+                self._inspector.show(frame)
+        if self._cell_shown != (frame.picture.get("selected", -1) >= 0):
+            self._cell_shown = not self._cell_shown
+            self._fill_side()
+        self._portraits.close_with(frame.closing)
+        # Winding past a change moves the sliders, unless the user has just moved one.
+        if frame.experiment and frame.loads == self._loads:
+            self._sidebar.follow(frame.experiment)
+            self._show_world(frame.experiment.world)
 
-    def _show_formulas(self, world: Any) -> None:
+    def _show_world(self, world: Any) -> None:
         if world is not self._world:
             self._world = world
             self._formulas.object = "".join(f"<span>\\({tex}\\)</span>" for tex in world.formulas())
-
-    def _extend(self) -> None:
-        experiment = self._sidebar.experiment
-        settings = experiment.settings
-        episodes = min(2 * settings.episodes, MOST_EPISODES)
-        if episodes > settings.episodes and not isinstance(experiment.agent, Planner):
-            steps = settings.step_limit and 2 * settings.step_limit
-            longer = settings.replace(episodes=episodes, step_limit=steps)
-            self._sidebar.set_experiment(replace(experiment, settings=longer))
-
-    def _draw(self, reveal: Callable[[Any], None], closing: bool) -> None:
-        """HoloViews is slow to load and to render, so both happen on the player's thread."""
-        dark, size = self.page.dark_theme, CLOSING_MAP if closing else None
-
-        def draw(activity: Activity) -> None:
-            import holoviews as hv
-
-            from tdlab import summary
-
-            if isinstance(activity, Planning):
-                view = summary.sweep_map(activity.world, activity.sweep, dark, size)
-            else:
-                assert isinstance(activity, Learning)
-                run = activity.run
-                view = (
-                    summary.policy_maps(run, dark=dark, size=size)
-                    if closing
-                    else summary.summarise(run, dark=dark)
-                )
-            self._soon(reveal, hv.render(view))
-
-        self._player.inspect(draw)
-
-    def _show_maps(self, figure: Any) -> None:
-        if self._closing:
-            self._maps.objects = [pn.pane.Bokeh(figure, margin=0)]
-
-    def _open_summary(self) -> None:
-        def reveal(figure: Any) -> None:
-            self._summary_body.objects = [pn.pane.Bokeh(figure)]
-            self._summary.open = True
-            button.loading = False
-
-        button = self._transport.buttons["Summary"]
-        button.loading = True
-        self._draw(reveal, closing=False)
+            if self._editor:
+                self._editor.show(world)
 
 
 def create_page() -> pmui.Page:

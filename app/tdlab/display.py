@@ -1,4 +1,4 @@
-"""Settings that change what is shown, and never what is learned."""
+"""Settings of the page itself. Changing one never restarts or alters the run."""
 
 from tdcore.settings import Choice, Integer, Settings, Switch
 
@@ -22,6 +22,11 @@ class Display(Settings):
         bounds=(10, 2000),
         label="Display interval (ms)",
         doc="The time between pictures. It grows if the browser cannot keep up.",
+    )
+    keep_learning = Switch(
+        False,
+        label="Keep learning",
+        doc="Apply changes of α, ε, rewards or walls to the running agent, instead of restarting.",
     )
     paths = Integer(
         5,

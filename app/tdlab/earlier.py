@@ -1,11 +1,14 @@
 """Earlier runs, which stay on the return plot until they are cleared."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tdcore.experiment import Experiment
 from tdcore.schedules import Constant, Schedule
+from tdcore.script import Change
 from tdcore.settings import Choice, Setting, Settings, Text
+from tdcore.worlds import World
 from tdlab import resources
 from tdlab.curves import Columns
 
@@ -20,6 +23,7 @@ class Record(NamedTuple):
     columns: Columns
     totals: dict[str, float]  # the area under each curve
     remark: str  # why the totals cannot be compared with a whole run's
+    branch: bool = False  # a future that was left behind, which shows even if runs are not kept
 
 
 def _describe(setting: Setting, value: object) -> str:
@@ -30,16 +34,16 @@ def _describe(setting: Setting, value: object) -> str:
     if value is None or isinstance(value, bool):
         return f"{label} {'on' if value else 'off'}"
     if isinstance(setting, Text):
-        return f"{label} {'/'.join(str(value).split())[:24]}"
+        return f"{label} {'/'.join(str(value).split())}" if len(str(value)) < 24 else f"own {label}"
     if isinstance(setting, Choice):
-        return setting.options[str(value)].lower()
+        return setting.options.get(value, f"own {label}").lower()  # type: ignore[call-overload]
     if isinstance(value, Schedule):
         numbers = ", ".join(f"{each:g}" for each in value.values().values())
         return f"{label} {value.title.split(':')[0].lower()} {numbers}".strip()
     return f"{label} {value:g}" if isinstance(value, float) else f"{label} {value}"
 
 
-def _differences(settings: Settings, others: Iterable[Settings]) -> list[str]:
+def differences(settings: Settings, others: Iterable[Settings]) -> list[str]:
     theirs, ours = [each.values() for each in others], settings.values()
     return [
         _describe(settings.declared()[name], ours[name])
@@ -48,14 +52,31 @@ def _differences(settings: Settings, others: Iterable[Settings]) -> list[str]:
     ]
 
 
+def agent_names(agents: Sequence[Settings]) -> list[str]:
+    return [", ".join([agent.title, *differences(agent, agents)]) for agent in agents]
+
+
 def name(experiment: Experiment, among: list[Experiment]) -> str:
     """A preset's title, or else the agent and whatever sets this experiment apart."""
-    if title := resources.title_of(experiment):
-        return title
-    parts = [experiment.agent.title]
-    for part, settings in vars(experiment).items():
-        parts += _differences(settings, (getattr(each, part) for each in among))
+    parts = [resources.title_of(replace(experiment, events=())) or ""]
+    if not parts[0]:
+        parts = [experiment.agent.title]
+        for part in ("world", "agent", "settings"):
+            parts += differences(getattr(experiment, part), (getattr(each, part) for each in among))
+    if experiment.events:
+        last = experiment.events[-1]
+        parts.append(f"{'changed' if isinstance(last, Change) else 'driven'} at step {last.step:,}")
     return ", ".join(parts)
+
+
+def describe_change(before: tuple[World, Settings], change: Change) -> str:
+    world, agent = before
+    parts = differences(change.agent, [agent])
+    if type(world) is type(change.world):
+        parts += differences(change.world, [world])
+    else:
+        parts.append("own map")
+    return f"from step {change.step:,}: {', '.join(parts) or 'as before'}"
 
 
 class Shelf:
@@ -69,11 +90,15 @@ class Shelf:
     def clear(self) -> None:
         self._records = []
 
-    def beside(self, experiment: Experiment) -> list[Record]:
-        """The other runs in the same kind of world, since rewards elsewhere have another scale."""
+    def drop_branches(self) -> None:
+        self._records = [each for each in self._records if not each.branch]
+
+    def beside(self, experiment: Experiment, keep_runs: bool) -> list[Record]:
+        """Other runs in the same kind of world, since rewards elsewhere have another scale."""
+        kind = type(experiment.world)
         return [
             each
             for each in self._records
-            if type(each.experiment.world) is type(experiment.world)
+            if (each.branch or (keep_runs and type(each.experiment.world) is kind))
             and each.experiment != experiment
         ]

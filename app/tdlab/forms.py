@@ -12,11 +12,12 @@ from param.parameterized import edit_constant
 
 from tdcore.schedules import LARGEST, SCHEDULES, Rate, Schedule
 from tdcore.settings import Choice, Integer, Number, Pair, Setting, Settings, Span, Switch, Text
+from tdlab import resources
 
 LADDER = (1, 1.5, 2, 3, 5, 7)
 LONGEST_SLIDER = 10_000  # positions; a setting with more is typed
 TEMPERATURES = (0.001, 100)
-LONGEST_TEXT = 200_000
+LONGEST_TEXT = 400_000
 Changed = Callable[[Any], None]
 
 
@@ -42,6 +43,16 @@ class Field:
     def show(self, value: Any, span: Any = None) -> None:
         with self._quietly():
             self.view.value = value
+
+    def show_options(self, options: dict[str, Any], value: Any) -> None:
+        if (options, value) != (self.view.options, self.view.value):
+            with self._quietly():
+                self.view.param.update(options=options, value=value)
+
+
+def remark(text: str = "") -> pn.pane.HTML:
+    styles = [resources.text("remark.css")]
+    return pn.pane.HTML(text, stylesheets=styles, sizing_mode="stretch_width", margin=(0, 10))
 
 
 def _look(label: str, help_text: str | None) -> dict[str, Any]:

@@ -25,7 +25,16 @@ from tdlab import palette, resources
 from tdlab.layers import Scale
 from tdlab.presenter import Frame
 
-SCRIPTS = ("dom.js", "marks.js", "scenery.js", "legend.js", "shortcuts.js", "grid.js")
+SCRIPTS = (
+    "dom.js",
+    "marks.js",
+    "scenery.js",
+    "legend.js",
+    "shortcuts.js",
+    "timeline.js",
+    "pointer.js",
+    "grid.js",
+)
 DECADES = {power: f"{10 ** (power % 3)}{' kMGT'[power // 3]}" for power in range(15)}
 
 
@@ -42,6 +51,11 @@ class Channel(DataModel):
     painted = properties.Int(0)
     hovered = properties.Int(-1)
     arrows_fit = properties.Bool(True)
+    selected = properties.Int(-1)
+    brush = properties.Bool(False)  # a drag paints, instead of panning
+    stroke = properties.String("")  # a count and the cells, as JSON
+    wound_to = properties.String("")  # a count and a step, as JSON
+    driving = properties.Bool(False)  # the arrow keys are forwarded too
     key = properties.String("")  # a count and the key, so that a repeat is a change
 
 
@@ -77,7 +91,7 @@ class GridView:
             tags=[self.channel, self._colours],
         )
         plot.scatter([], [])  # Bokeh warns of a plot that has no glyph
-        plot.grid.visible = False
+        plot.grid.visible, self._axes = False, plot.axis
         plot.axis.ticker = BasicTicker(min_interval=1, num_minor_ticks=0, desired_num_ticks=8)
         self._bar = ColorBar(
             color_mapper=self._colours,
@@ -105,10 +119,11 @@ class GridView:
     def show(self, frame: Frame) -> None:
         if frame.scene:
             self.channel.scene = json.dumps(frame.scene)
+            self._axes.visible = not frame.scene["titles"]
         if frame.layer:
             if frame.layer.scale != self._scale:
                 self._set_scale(frame.layer.scale)
-            self.channel.shading = json.dumps(frame.layer.shading)
+            self.channel.shading = json.dumps(frame.layer.shadings)
         self.channel.picture = json.dumps(frame.picture)
 
     def _set_scale(self, scale: Scale) -> None:

@@ -1,17 +1,18 @@
 """The colours of the grid's cells."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdcore import Solution, Truth
+from tdcore.calculation import number
 from tdcore.model import Values
 from tdcore.policies import best_values
 from tdcore.worlds import Cell
-from tdlab.activities import Activity
-from tdlab.captions import number
 from tdlab.frames import encoded
+from tdlab.lanes import Lane
 
 SHADES = 255  # the byte after the last shade leaves a cell blank
 MOST_NUMBERS = 200  # with more cells than this, there is no room to print in them
@@ -25,7 +26,7 @@ class Scale(NamedTuple):
 
 class Layer(NamedTuple):
     scale: Scale
-    shading: dict[str, Any]  # read by assets/grid.js
+    shadings: list[dict[str, Any]]  # one for each lane, read by assets/scenery.js
 
 
 def _round_reach(*tables: Values) -> float:
@@ -37,8 +38,8 @@ def _round_reach(*tables: Values) -> float:
     return next(unit * rung for rung in (1, 1.5, 2, 3, 5, 7, 10) if unit * rung * 1.001 >= largest)
 
 
-def _reward(activity: Activity) -> tuple[Values, Scale]:
-    world, grid = activity.world, activity.grid
+def _reward(lane: Lane) -> tuple[Values, Scale]:
+    world, grid = lane.world, lane.grid
     if grid.surface is None:
         values = best_values(world.table.expected_reward, world.offered)
         return values, Scale("Best reward from here", float(np.abs(values).max()) or 1.0)
@@ -48,18 +49,18 @@ def _reward(activity: Activity) -> tuple[Values, Scale]:
     return values, Scale("Reward for a step", reach or 1.0)
 
 
-def _visits(activity: Activity) -> tuple[Values, Scale]:
-    visits = np.zeros(activity.world.states)
-    if activity.visits is not None:
-        visits += activity.visits.sum(axis=1)
+def _visits(lane: Lane) -> tuple[Values, Scale]:
+    visits = np.zeros(lane.world.states)
+    if lane.visits is not None:
+        visits += lane.visits.sum(axis=1)
     decades = math.ceil(math.log10(max(visits.max(), 10)))
     return np.where(visits > 0, visits, np.nan), Scale("Visits", decades, decades=True)
 
 
-def _value(activity: Activity, name: str, truth: Truth, true: Values) -> tuple[Values, Scale]:
-    grid, start = activity.grid, activity.world.table.start
+def _value(lane: Lane, name: str, truth: Truth, true: Values) -> tuple[Values, Scale]:
+    grid, start = lane.grid, lane.world.table.start
     acts_here = (grid.cells.ravel() == Cell.FREE).repeat(grid.sheets) | (start > 0)
-    learned, true = (np.where(acts_here, each, np.nan) for each in (activity.values(truth), true))
+    learned, true = (np.where(acts_here, each, np.nan) for each in (lane.values(truth), true))
     title, values = {
         "learned": ("Learned value", learned),
         "true": ("True value", true),
@@ -68,22 +69,29 @@ def _value(activity: Activity, name: str, truth: Truth, true: Values) -> tuple[V
     return values, Scale(title, _round_reach(learned, true))
 
 
-def shade(activity: Activity, name: str, truth: Truth, solution: Solution | None) -> Layer:
+def _measure(
+    lane: Lane, name: str, truth: Truth, solution: Solution | None
+) -> tuple[Values, Scale]:
     if name == "reward":
-        values, scale = _reward(activity)
-    elif name == "visits":
-        values, scale = _visits(activity)
-    else:
-        true = solution.v if solution else np.full(activity.world.states, np.nan)
-        values, scale = _value(activity, name, truth, true)
+        return _reward(lane)
+    if name == "visits":
+        return _visits(lane)
+    return _value(lane, name, truth, solution.v if solution else np.full(lane.world.states, np.nan))
 
-    values = values[activity.shown_states]
-    share = np.log10(values) / scale.reach if scale.decades else (values / scale.reach + 1) / 2
-    codes = np.nan_to_num(np.rint(share.clip(0, 1) * (SHADES - 1)), nan=SHADES)
-    shading: dict[str, Any] = {"codes": encoded(codes, "u1")}
-    if name != "reward" and len(values) <= MOST_NUMBERS:
-        shading["numbers"] = [_short(value, scale) for value in values.tolist()]
-    return Layer(scale, shading)
+
+def shade(lanes: Sequence[Lane], name: str, truth: Truth, solution: Solution | None) -> Layer:
+    """The lanes share one scale."""
+    measured = [_measure(lane, name, truth, solution) for lane in lanes]
+    scale, shadings = max(scale for _, scale in measured), []
+    for lane, (everywhere, _) in zip(lanes, measured, strict=True):
+        values = everywhere[lane.shown_states]
+        share = np.log10(values) / scale.reach if scale.decades else (values / scale.reach + 1) / 2
+        codes = np.nan_to_num(np.rint(share.clip(0, 1) * (SHADES - 1)), nan=SHADES)
+        shading: dict[str, Any] = {"codes": encoded(codes, "u1")}
+        if name != "reward" and len(values) <= MOST_NUMBERS:
+            shading["numbers"] = [_short(value, scale) for value in values.tolist()]
+        shadings.append(shading)
+    return Layer(scale, shadings)
 
 
 def _short(value: float, scale: Scale) -> str:

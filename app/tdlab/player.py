@@ -11,15 +11,17 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec
+from dataclasses import replace
+from typing import Any, Concatenate, ParamSpec
 
 from tdcore.experiment import Experiment
+from tdcore.own_agents import describe_error, is_users_fault
 from tdlab import activities
-from tdlab.activities import Activity
+from tdlab.activities import Activity, Learning
 from tdlab.display import Display
 from tdlab.earlier import Shelf
 from tdlab.pacing import Pacer
-from tdlab.presenter import CHART_SECONDS, Frame, Presenter
+from tdlab.presenter import CHART_SECONDS, Focus, Frame, Presenter
 
 SLICE_SECONDS = 0.008  # how long a command may wait for learning
 SLOW_START_SECONDS = 0.4
@@ -40,37 +42,83 @@ def command(
 
 
 class Player:
+    _experiment: Experiment
     _activity: Activity
     _presenter: Presenter | None = None
 
-    def __init__(
-        self, experiment: Experiment, display: Display, publish: Callable[[Frame], None]
-    ) -> None:
-        self._experiment, self._display, self._publish = experiment, display, publish
+    def __init__(self, display: Display, publish: Callable[[Frame], None]) -> None:
+        self._display, self._publish = display, publish
         self._commands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._pacer, self._shelf = Pacer(), Shelf()
         self._open, self._playing = True, True
         self._changed = False  # a command has made the picture out of date
         self._news_due: float | None = None  # when to show what the examiners have found
         self._published_at = 0.0
-        self._failure = ""
-        self._hovered, self._arrows_fit = -1, True
-        self.load(experiment)
+        self._failure = "Nothing has been loaded."
+        self._focus, self._loads = Focus(), 0
+        self._wanted_step: int | None = None  # of the timeline, which sends many as it is dragged
+        self._heading_for: int | None = None  # a step that the run has not reached before
         self.thread = threading.Thread(target=self._work, name="tdlab player", daemon=True)
 
     @command
-    def load(self, experiment: Experiment) -> None:
-        """Play another experiment. If it is only longer, the run goes on."""
+    def load(self, experiment: Experiment, step: int | None = None) -> None:
+        """Play this experiment from its start, or pause it at a step."""
+        self._loads += 1
+        self._playing = step is None
+        self._begin(experiment)
+        self._heading_for = step or None
+
+    @command
+    def adjust(self, experiment: Experiment) -> None:
+        """Take up a changed setting, without a fresh start if that is possible and wanted."""
+        self._loads += 1
+        learning, reason, self._changed = self._learner, "", True
+        if not self._failure and self._activity.lengthen(experiment):
+            self._playing = True
+            return
+        if learning and (self._display.keep_learning or learning.rewound):
+            reason = learning.why_not_change(experiment)
+            if not reason:
+                self._branch(learning)
+                learning.change(experiment)
+                return
         self._playing = True
-        if self._presenter and not self._failure and self._activity.go_on_as(experiment):
-            self._experiment, self._changed = experiment, True
-        else:
-            self._begin(experiment)
+        self._begin(experiment, branch=bool(learning and learning.rewound))
+        if self._presenter and reason:
+            self._presenter.remark = f"The run started again, as {reason}."
 
     @command
     def restart(self) -> None:
         """Back to the first step. A paused run stays paused, ready to be stepped through."""
-        self._begin(self._experiment)
+        self._begin(self._activity.experiment if self._presenter else self._experiment)
+
+    @command
+    def fail(self, message: str) -> None:
+        self._stop(message)
+
+    @command
+    def seek(self, step: int) -> None:
+        self._playing, self._wanted_step = False, step
+
+    @command
+    def seek_episode(self, episodes: int) -> None:
+        if learning := self._learner:
+            self._playing, self._changed = False, True
+            learning.seek_episode(episodes)
+
+    @command
+    def step_back(self) -> None:
+        if learning := self._learner:
+            self._playing, self._changed = False, True
+            learning.seek(learning.run.step_count - 1)
+
+    @command
+    def act(self, action: int) -> None:
+        learning = self._learner
+        if learning and not learning.finished and action < learning.run.action_count:
+            self._playing, self._changed = False, True
+            self._branch(learning)
+            learning.act(action)
 
     @command
     def play(self) -> None:
@@ -78,7 +126,7 @@ class Player:
 
     @command
     def pause(self) -> None:
-        self._playing, self._changed = False, True
+        self._playing, self._changed, self._heading_for = False, True, None
 
     @command
     def toggle(self) -> None:
@@ -87,12 +135,14 @@ class Player:
     @command
     def step(self) -> None:
         self._playing, self._changed = False, True
-        self._activity.advance("step")
+        if not self._failure:
+            self._activity.advance("step")
 
     @command
     def next_episode(self) -> None:
         self._playing, self._changed = False, True
-        self._activity.next_episode()
+        if not self._failure:
+            self._activity.next_episode()
 
     @command
     def set_display(self, display: Display) -> None:
@@ -100,17 +150,13 @@ class Player:
         self._pacer.hurry()
 
     @command
-    def hover(self, cell: int) -> None:
-        self._hovered, self._changed = cell, True
+    def look(self, **focus: Any) -> None:
+        self._focus, self._changed = replace(self._focus, **focus), True
 
     @command
     def clear_earlier(self) -> None:
         self._shelf.clear()
         self._changed = True
-
-    @command
-    def set_arrows_fit(self, fit: bool) -> None:
-        self._arrows_fit, self._changed = fit, True
 
     @command
     def acknowledge(self, sequence: int) -> None:
@@ -119,7 +165,8 @@ class Player:
     @command
     def inspect(self, look: Callable[[Activity], None]) -> None:
         """Call `look` with the activity while it stands still."""
-        look(self._activity)
+        if self._presenter:
+            look(self._activity)
 
     @command
     def close(self) -> None:
@@ -130,12 +177,25 @@ class Player:
         if self._news_due is None:
             self._news_due = max(time.monotonic(), self._published_at + CHART_SECONDS / 2)
 
-    def _begin(self, experiment: Experiment) -> None:
+    @property
+    def _learner(self) -> Learning | None:
+        sound = not self._failure and isinstance(self._activity, Learning)
+        return self._activity if sound else None  # type: ignore[return-value]
+
+    def _branch(self, learning: Learning) -> None:
+        self._heading_for = None
+        if self._presenter and learning.run.episode < learning.run.furthest_episode:
+            self._presenter.shelve(branch=True)
+
+    def _begin(self, experiment: Experiment, branch: bool = False) -> None:
+        if not branch and not self._display.keep_runs:
+            self._shelf.drop_branches()
         if self._presenter:
-            if self._display.keep_runs and not self._failure:
-                self._presenter.shelve()
+            if (branch or self._display.keep_runs) and not self._failure:
+                self._presenter.shelve(branch)
             self._presenter.close()
         self._experiment, self._presenter = experiment, None
+        self._wanted_step = self._heading_for = None
 
         status = f"Starting {experiment.agent.title}… Its first use compiles it, in a few seconds."
         notice = threading.Timer(SLOW_START_SECONDS, self._publish, [Frame({"status": status})])
@@ -156,22 +216,27 @@ class Player:
                 if self._presenter and not self._failure:
                     self._proceed(self._presenter)
             except Exception as error:
-                logging.getLogger(__name__).exception("The run stopped")
-                self._failure = self._failure or f"The run stopped: {type(error).__name__}: {error}"
-                self._publish(Frame({"sequence": self._pacer.send(), "status": self._failure}))
+                if not is_users_fault(error):
+                    logging.getLogger(__name__).exception("The run stopped")
+                self._stop(describe_error(error))
         if self._presenter:
             self._presenter.close()
+
+    def _stop(self, failure: str) -> None:
+        self._failure = failure
+        picture = {"status": "The run stopped. Restart tries again.", "notes": [failure]}
+        self._publish(Frame(picture | {"sequence": self._pacer.send()}))
 
     @property
     def _learning(self) -> bool:
         under_way = not self._failure and not self._activity.finished
-        return under_way and self._playing and self._pacer.watched
+        return under_way and (self._playing or bool(self._heading_for)) and self._pacer.watched
 
     def _obey(self) -> None:
         """Carry out the waiting commands. With nothing else to do, wait for one."""
         wait = None if self._failure else self._pacer.seconds_until_resend()
         if self._commands.empty() and self._learning:
-            if self._display.pace == "fast":
+            if self._display.pace == "fast" or self._heading_for:
                 wait = 0.0
             elif self._pacer.has_room():
                 wait = self._pacer.seconds_until_due()
@@ -185,10 +250,15 @@ class Player:
 
     def _proceed(self, presenter: Presenter) -> None:
         pacer, pace, activity = self._pacer, self._display.pace, self._activity
-        due = False
+        due, learning = False, self._learner
+        if learning and self._wanted_step is not None:
+            learning.seek(self._wanted_step)
+            self._wanted_step, self._heading_for, self._changed = None, None, True
         if self._learning:
             due = pacer.has_room() and pacer.seconds_until_due() == 0
-            if pace == "fast":
+            if self._heading_for:
+                self._catch_up(self._heading_for)
+            elif pace == "fast":
                 activity.hurry(SLICE_SECONDS)
             elif due:
                 activity.advance(pace)
@@ -199,9 +269,16 @@ class Player:
             self._news_due, self._changed = None, True
         if due or (self._changed and pacer.has_room(urgent=True)) or pacer.resend_due():
             self._changed, self._news_due, self._published_at = False, None, time.monotonic()
-            state = "Playing" if self._playing else "Paused"
+            state = "Playing" if self._playing or self._heading_for else "Paused"
             if activity.finished:
                 state = "Stopped" if activity.diverged else "Finished"
-            frame = presenter.frame(self._display, state, self._hovered, self._arrows_fit)
-            frame.picture["sequence"] = pacer.send()
+            frame = presenter.frame(self._display, state, self._focus, CHART_SECONDS)
+            frame.picture["sequence"], frame.loads = pacer.send(), self._loads
             self._publish(frame)
+
+    def _catch_up(self, step: int) -> None:
+        learning = self._learner
+        if learning:
+            learning.run.advance(steps=step - learning.run.step_count, seconds=SLICE_SECONDS)
+        if not learning or learning.finished or learning.run.step_count >= step:
+            self._heading_for, self._changed = None, True

@@ -6,20 +6,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 
 from tdcore import RunSettings
 from tdcore.agents import PredictionAgent
-from tdcore.experiment import METHODS, Experiment
+from tdcore.experiment import AGENT_FILES, Experiment, load_agents, methods
 from tdcore.planning import Planner
 from tdcore.settings import Settings
 from tdcore.worlds import WORLDS, World
-from tdlab import resources
+from tdlab import limits, resources
 from tdlab.display import Display
-from tdlab.forms import Field, Form, column, menu
+from tdlab.forms import Field, Form, column, menu, remark
+from tdlab.lineup import Lineup
 
-LARGEST_SIDE = 100
 CUSTOM = "Your own settings"
 OPEN_AT_FIRST = ("World", "Pace")
 COMPACT = {
@@ -31,15 +30,26 @@ COMPACT = {
 }
 
 
-def _remark() -> pn.pane.HTML:
-    styles = [resources.text("remark.css")]
-    return pn.pane.HTML(stylesheets=styles, sizing_mode="stretch_width", margin=(0, 10))
+def _chosen(settings: Settings) -> dict[str, Any]:
+    declared = settings.declared()
+    return {name: v for name, v in settings.values().items() if v != declared[name].default}
+
+
+def _carry(kind: type[Settings], values: dict[str, Any]) -> Any:
+    agent = kind()
+    for name, value in values.items():
+        with contextlib.suppress(ValueError):  # this agent has no such setting or value
+            agent = agent.replace(**{name: value})
+    return agent
 
 
 class Sidebar:
     def __init__(
-        self, on_experiment: Callable[[Experiment], None], on_display: Callable[[Display], None]
+        self,
+        on_experiment: Callable[[Experiment, bool], None],
+        on_display: Callable[[Display], None],
     ) -> None:
+        """`on_experiment` also hears whether a fresh start is meant, as when a preset is chosen."""
         self.experiment, self.display = resources.first_experiment(), Display()
         self._on_experiment, self._on_display = on_experiment, on_display
         # What the user has set is kept, so that trying a preset, world or agent loses nothing.
@@ -58,16 +68,19 @@ class Sidebar:
         self._world = Field(
             self._choose_world, menu("World", about_worlds, worlds, type(self.experiment.world))
         )
-        agents = {kind.title: kind for kind in METHODS.values()}
-        about_agents = "The algorithm. The last two are given the world's table, and plan."
+        agents = self._agent_options()
+        about_agents = "The algorithm. Value and policy iteration plan with the world's table."
         self._agent = Field(
             self._choose_agent, menu("Agent", about_agents, agents, type(self.experiment.agent))
         )
-        self._about, self._rules = _remark(), _remark()
+        self._about, self._rules = remark(), remark()
+        self._lineup = Lineup(lambda each: self.set_experiment(each, fresh=True), self._refresh)
         self._forms = {title: Form(self._accept) for title in self._groups()}
         views = {title: form.view for title, form in self._forms.items()}
         self._accordion = pmui.Accordion(
-            *(views | {"World": column(self._rules, views["World"])}).items(),
+            *(
+                views | {"World": column(self._rules, views["World"]), "Race": self._lineup.view}
+            ).items(),
             active=[list(self._forms).index(title) for title in OPEN_AT_FIRST],
             disable_gutters=True,
             elevation=0,
@@ -81,8 +94,25 @@ class Sidebar:
         self.view = column(*menus, self._accordion)
         self._refresh()
 
+    def _agent_options(self) -> dict[str, type]:
+        options: dict[str, type] = {}
+        for name, kind in methods().items():
+            if not (issubclass(kind, Planner) and self.experiment.rivals):
+                options[f"{kind.title} ({name})" if kind.title in options else kind.title] = kind
+        return options
+
+    @property
+    def _racer(self) -> Any:
+        """The agent whose settings are shown."""
+        return self._lineup.racers(self.experiment)[self._lineup.selected]
+
+    def _with_racer(self, agent: Any) -> Experiment:
+        racers = self._lineup.racers(self.experiment)
+        racers[self._lineup.selected] = agent
+        return self._lineup.with_racers(self.experiment, racers)
+
     def _groups(self) -> dict[str, tuple[Settings, Iterable[str]]]:
-        world, agent = self.experiment.world, self.experiment.agent
+        world, agent = self.experiment.world, self._racer
         main = [name for name in world.relevant() if name in (world.main_settings or (name,))]
         initial_last = sorted(agent.relevant(), key=lambda name: name.startswith("initial"))
         run = ["episodes", "horizon", "gamma", "seed", "test_episodes", "step_limit"]
@@ -92,12 +122,17 @@ class Sidebar:
             run, exact, shown = ["gamma"], ["layer", "routes", "mistakes"], ["arrows"]
         elif isinstance(agent, PredictionAgent):
             exact = ["layer"]
+        elif self.experiment.rivals:
+            exact = ["layer", "routes", "mistakes"]
+        if self.experiment.rivals:
+            shown = ["paths", "arrows", "measure"]
         return {
             "World": (world, main),
-            "Pace": (self.display, ("pace", "interval")),
+            "Pace": (self.display, ("pace", "interval", "keep_learning")),
             "Rewards": (world, [name for name in world.relevant() if name not in main]),
             "Learning": (agent, initial_last),
             "Run": (self.experiment.settings, run),
+            "Race": (self.display, [] if isinstance(agent, Planner) else ["pace"]),
             "Exact answer": (self.display, exact),
             "Display": (self.display, shown),
         }
@@ -111,21 +146,59 @@ class Sidebar:
         self._about.object = html.escape(resources.presets()[title].about) if title else ""
         self._world.show(type(world))
         self._rules.object = html.escape(world.rules())
-        self._agent.show(type(self.experiment.agent))
+        options = self._agent_options()
+        if type(self._racer) not in options.values():  # another tab has reloaded its file
+            options[f"{self._racer.title} (before its edit)"] = type(self._racer)
+        self._agent.show_options(options, type(self._racer))
         groups = list(self._groups().items())
         for index, (name, contents) in enumerate(groups):
-            if index in self._accordion.active:
+            if index in self._accordion.active and name == "Race":
+                self._lineup.show(self.experiment)
+            elif index in self._accordion.active:
                 self._forms[name].show(*contents)
         empty = [index for index, (_, (_, names)) in enumerate(groups) if index and not names]
         self._accordion.disabled = empty
 
-    def set_experiment(self, experiment: Experiment, display: Display | None = None) -> None:
+    def set_experiment(
+        self, experiment: Experiment, display: Display | None = None, fresh: bool = False
+    ) -> None:
         self.experiment = experiment
-        self._on_experiment(experiment)
+        self._on_experiment(experiment, fresh)
         if display and display != self.display:
             self.display = display
             self._on_display(display)
         self._refresh()
+
+    def follow(self, experiment: Experiment) -> None:
+        """Show settings that the player already has."""
+        if experiment is not self.experiment:
+            changed, self.experiment = experiment != self.experiment, experiment
+            if changed:
+                self._refresh()
+
+    def set_world(self, world: World) -> None:
+        limits.check_settings(world)
+        self.set_experiment(replace(self.experiment, world=world))
+
+    def reload_agents(self) -> bool:
+        """Read the user's files again, and start afresh if an agent in play has been edited."""
+        for file in AGENT_FILES:
+            load_agents(file.path)
+        latest = {
+            (kind.source[0], kind.__name__): kind
+            for kind in methods().values()
+            if getattr(kind, "source", None)
+        }
+        old = self._lineup.racers(self.experiment)
+        new = list(old)
+        for index, agent in enumerate(old):
+            if source := getattr(agent, "source", None):
+                kind = latest.get((source[0], type(agent).__name__), type(agent))
+                new[index] = agent if kind is type(agent) else _carry(kind, _chosen(agent))
+        if new != old:
+            self.set_experiment(self._lineup.with_racers(self.experiment, new), fresh=True)
+        self._refresh()
+        return new != old
 
     def _accept(self, settings: Settings) -> None:
         if isinstance(settings, Display):
@@ -134,40 +207,32 @@ class Sidebar:
             self._on_display(settings)
             self._refresh()
             return
-        grid = settings.grid if isinstance(settings, World) else None
-        if grid and max(grid.width, grid.height) > LARGEST_SIDE:
-            raise ValueError(
-                f"the page shows at most {LARGEST_SIDE} × {LARGEST_SIDE} cells, "
-                f"not {grid.width} × {grid.height}"
-            )
-        parts = vars(self.experiment)
-        name = next(name for name, part in parts.items() if type(part) is type(settings))
-        self.set_experiment(replace(self.experiment, **{name: settings}))  # type: ignore[arg-type]
+        if isinstance(settings, World):
+            self.set_world(settings)
+        elif isinstance(settings, RunSettings):
+            self.set_experiment(replace(self.experiment, settings=settings))
+        else:
+            self.set_experiment(self._with_racer(settings))
 
     def _choose_preset(self, title: str) -> None:
         experiment, needs, _ = resources.presets().get(title) or (self._own, {}, "")
-        self.set_experiment(experiment, Display(**self._own_display | needs))
+        self.set_experiment(experiment, Display(**self._own_display | needs), fresh=True)
 
     def _choose_world(self, kind: type[World]) -> None:
         world = self._own_worlds.get(kind) or kind()
         settings = self.experiment.settings.replace(
             gamma=world.usual_gamma, horizon=world.time_limit or RunSettings.horizon
         )
-        self.set_experiment(replace(self.experiment, world=world, settings=settings))
+        self.set_experiment(replace(self.experiment, world=world, settings=settings), fresh=True)
 
     def _choose_agent(self, kind: type[Settings]) -> None:
         """Settings that are not defaults carry over, so two agents are compared on equal terms."""
-        old = self.experiment.agent
-        for name, setting in old.declared().items():
-            self._agent_values[name] = getattr(old, name)
-            if getattr(old, name) == setting.default:
-                del self._agent_values[name]
-        agent: Any = kind()
-        for name, value in self._agent_values.items():
-            with contextlib.suppress(ValueError):  # this agent has no such setting or value
-                agent = agent.replace(**{name: value})
+        old = self._racer
+        others = {name: v for name, v in self._agent_values.items() if name not in old.declared()}
+        self._agent_values = others | _chosen(old)
+        agent = _carry(kind, self._agent_values)
 
         display = self.display
         if isinstance(agent, Planner | PredictionAgent) and display.layer == "reward":
             display = display.replace(layer="learned")  # or there would be little to watch
-        self.set_experiment(replace(self.experiment, agent=agent), display)
+        self.set_experiment(self._with_racer(agent), display, fresh=True)

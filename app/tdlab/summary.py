@@ -6,12 +6,12 @@ import holoviews as hv
 import numpy as np
 
 from tdcore import Run
+from tdcore.calculation import number
 from tdcore.model import Values
 from tdcore.planning import Sweep
 from tdcore.policies import best_values
 from tdcore.worlds import Cell, Grid, World
 from tdlab import palette
-from tdlab.captions import number
 from tdlab.curves import Binner, coarse_binner, phases
 
 Size = tuple[int, int]

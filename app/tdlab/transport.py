@@ -14,16 +14,14 @@ class Action(NamedTuple):
 ACTIONS = {
     "Play": Action("play_arrow"),
     "Pause": Action("pause"),
+    "Back": Action("undo", "b"),
     "Step": Action("redo", "s"),
     "Next episode": Action("skip_next", "n"),
     "Restart": Action("replay", "r"),
     "Extend": Action("more_time", "e"),
     "Summary": Action("insights"),
 }
-KEYS_HELP = " · ".join(
-    ["Space: play or pause"]
-    + [f"{action.key.upper()}: {name.lower()}" for name, action in ACTIONS.items() if action.key]
-)
+KEYS_HELP = "Space plays or pauses · B back · S step · N next episode · R restart · E extend"
 
 
 class Transport:

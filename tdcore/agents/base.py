@@ -1,5 +1,6 @@
 """An agent is its settings and a few plain functions, which the run loop compiles into itself."""
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,6 +21,10 @@ def step_size(default: Schedule) -> Rate:
 class Agent(Settings):
     # True if A′ is chosen before the update and then taken, as in SARSA.
     chooses_before_update: ClassVar[bool] = False
+    # The targets for Q and for V in TeX, which the inspector shows above a step's numbers.
+    target_formula: ClassVar[str] = ""
+    v_target_formula: ClassVar[str] = ""
+    source: ClassVar[tuple[str, bytes] | None] = None  # the file that a user's agent came from
 
     initial_q = Number(
         0.0,
@@ -37,6 +42,10 @@ class Agent(Settings):
         label="Initial noise",
         doc="Each starting value is moved by a uniform draw of at most this much, up or down.",
     )
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.title = vars(cls).get("title", cls.__name__)
 
     # Compiled into the run loop
 
@@ -100,6 +109,20 @@ class Agent(Settings):
     def averages(self) -> bool:
         return isinstance(self.schedules()["alpha"], InverseCount)
 
+    def fixed_differences(self, other: "Agent") -> list[str]:
+        """What keeps a learner from going on as `other`: anything that shapes its memory."""
+        if type(other) is not type(self):
+            return ["the kind of agent"]
+        fixed = ["alpha, to or from 1/N"] * (self.averages != other.averages)
+        for name, setting in self.declared().items():
+            ours, theirs = getattr(self, name), getattr(other, name)
+            tunable = type(setting) in (Rate, Number) or name == "planning_steps"
+            if name.startswith("initial_") or ours is None or theirs is None:
+                tunable = False
+            if ours != theirs and not tunable:
+                fixed.append(name)
+        return fixed
+
     def numbers(self) -> Any:
         """What the rule finds in `learner.settings`."""
         kinds = {Integer: int, Number: float, Switch: bool, Choice: int}
@@ -107,7 +130,9 @@ class Agent(Settings):
         numbers = record([(name, kinds[type(each)]) for name, each in declared.items()])
         for name, setting in declared.items():
             value = getattr(self, name)
-            numbers[name] = list(setting.options).index(value) if type(setting) is Choice else value
+            if type(setting) is Choice:
+                value = list(setting.options).index(value)
+            numbers[name] = math.nan if value is None and type(setting) is Number else value or 0
         return numbers
 
 

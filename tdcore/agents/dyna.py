@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents.base import ControlAgent
-from tdcore.agents.one_step import greedy_target
+from tdcore.agents.one_step import GREEDY_TARGET, greedy_target
 from tdcore.compiling import compilable
-from tdcore.learner import Learner, Q, Step, record, records, update, write
+from tdcore.learner import Learner, Q, Step, move_value, note, record, records, update
 from tdcore.settings import Integer, Number
 from tdcore.worlds import World
 
@@ -49,8 +49,9 @@ def modelled_target(learner: Learner, state: int, action: int, bonus: float) -> 
 def plan(learner: Learner, state: int, action: int, bonus: float) -> None:
     """A Q-learning update from the model. Under α = 1/N, only real visits count toward N."""
     alpha = 1 / max(learner.visits[state, action], 1) if len(learner.counts) else learner.now.alpha
-    old, target = learner.q[state, action], modelled_target(learner, state, action, bonus)
-    write(learner, Q, state, action, target, old + alpha * (target - old))
+    note(learner, "planned", bonus)
+    target = modelled_target(learner, state, action, bonus)
+    move_value(learner, Q, state, action, target, alpha, 1.0)
 
 
 class Experience(NamedTuple):
@@ -86,6 +87,7 @@ class DynaQ(ControlAgent):
     """Q-learning from each real step, and then from random remembered ones (section 8.2)."""
 
     title = "Dyna-Q"
+    target_formula = GREEDY_TARGET
     greedy_target = True
     planning_steps = planning_budget(least=0)
 

@@ -9,16 +9,31 @@ from typing import Any
 from tdcore.agents.base import Agent, StateValueAgent, TwoPolicyAgent
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.compiling import compilable
-from tdcore.learner import ON_POLICY, Learner, Q, Step, V, next_v, records, update, update_table
+from tdcore.learner import (
+    ON_POLICY,
+    Learner,
+    Q,
+    Step,
+    V,
+    backup,
+    next_v,
+    note,
+    records,
+    update,
+    update_table,
+)
 from tdcore.policies import expected_value, probability
 from tdcore.settings import Integer
 from tdcore.worlds import World
 
 # Sₜ, Aₜ, the Rₜ that came before them, and b(Aₜ|Sₜ) as it was when Aₜ was chosen.
 MOMENT = [("state", int), ("action", int), ("reward", float), ("chance", float)]
+REWARDS = r"R_{\tau+1} + \dots + \gamma^{n-1} R_{\tau+n}"
 
 
 class NStep(Agent):
+    v_target_formula = REWARDS + r" + \gamma^n V(S_{\tau+n})"
+
     n = Integer(
         4,
         bounds=(1, 10_000),
@@ -59,7 +74,9 @@ def due(learner: Learner, step: Step, end: int) -> range:
 def n_step_return(learner: Learner, tau: int, end: int, bootstrap: float) -> float:
     """G = R(τ+1) + γ R(τ+2) + … + γ^(end−τ) · bootstrap"""
     total = bootstrap
+    note(learner, "future", bootstrap)
     for t in range(end, tau, -1):
+        note(learner, "reward", at(learner, t).reward)
         total = at(learner, t).reward + learner.gamma * total
     return total
 
@@ -71,8 +88,10 @@ def importance_ratio(learner: Learner, first: int, last: int) -> float:
     if learner.target_epsilon != ON_POLICY:
         for t in range(first, last + 1):
             then = at(learner, t)
-            ratio *= probability(learner, then.state, then.action, learner.target_epsilon)
-            ratio /= then.chance
+            chance = probability(learner, then.state, then.action, learner.target_epsilon)
+            note(learner, "ratio", chance, then.chance)
+            # Only an action that was chosen by hand can have had no chance.
+            ratio = ratio * chance / then.chance if then.chance else 0.0
     return ratio
 
 
@@ -100,6 +119,7 @@ class NStepSarsa(NStep, StateValueAgent):
     """n-step SARSA (section 7.2), with importance sampling when off-policy (section 7.3)."""
 
     title = "n-step SARSA"
+    target_formula = REWARDS + r" + \gamma^n Q(S_{\tau+n}, A_{\tau+n})"
     chooses_before_update = True
 
     @property
@@ -133,6 +153,7 @@ class TreeBackup(NStep, TwoPolicyAgent):
     """Off-policy without importance sampling: untaken actions add their values (section 7.5)."""
 
     title = "Tree backup"
+    target_formula = r"R + \gamma \big[\sum_{a \ne A'} \pi(a|S')\, Q(S', a) + \pi(A'|S')\, G'\big]"
     chooses_before_update = True
 
     @staticmethod
@@ -140,13 +161,13 @@ class TreeBackup(NStep, TwoPolicyAgent):
         """Working backwards, G ← Rₜ + γ Σ(a≠Aₜ) π(a|Sₜ) Q(Sₜ, a) + γ π(Aₜ|Sₜ) G"""
         end, epsilon = remember(learner, step), learner.target_epsilon
         for tau in due(learner, step, end):
-            target = step.reward
-            if not step.terminated:
-                target += learner.gamma * expected_value(learner, step.next_state, epsilon)
+            future = 0.0 if step.terminated else expected_value(learner, step.next_state, epsilon)
+            target = backup(learner, step.reward, future)
             for t in range(end - 1, tau, -1):
                 then = at(learner, t)
                 taken = probability(learner, then.state, then.action, epsilon)
                 every = expected_value(learner, then.state, epsilon)
                 others = every - taken * learner.q[then.state, then.action]
+                note(learner, "branch", then.reward, others, taken, target)
                 target = then.reward + learner.gamma * (others + taken * target)
             update(learner, at(learner, tau).state, at(learner, tau).action, target)

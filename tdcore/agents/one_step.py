@@ -17,33 +17,37 @@ from tdcore.learner import (
     Learner,
     Q,
     Step,
-    V,
+    backup,
     next_v,
     update,
     update_table,
+    update_v,
     write,
 )
 from tdcore.policies import best_value, draw_action, expected_value, greedy_action
 from tdcore.worlds import World
 
+TD_TARGET = r"R + \gamma\, V(S')"
+GREEDY_TARGET = r"R + \gamma \max_a Q(S', a)"
+
 
 @compilable
 def td_zero(learner: Learner, step: Step) -> None:
     """V(S) ← V(S) + α [R + γ V(S′) − V(S)], which learns the behaviour policy's value."""
-    target = step.reward + learner.gamma * next_v(learner, step)
-    update_table(learner, V, step.state, 0, target, 1.0)
+    update_v(learner, step.state, backup(learner, step.reward, next_v(learner, step)))
 
 
 @compilable
 def greedy_target(learner: Learner, reward: float, next_state: int, terminated: bool) -> float:
     """R + γ maxₐ Q(S′, a)"""
-    return reward if terminated else reward + learner.gamma * best_value(learner, next_state)
+    return backup(learner, reward, 0.0 if terminated else best_value(learner, next_state))
 
 
 class TDPrediction(PredictionAgent):
     """Learns a fixed policy's V from each step (section 6.1)."""
 
     title = "TD(0) prediction"
+    v_target_formula = TD_TARGET
     learn = staticmethod(td_zero)
 
 
@@ -54,18 +58,19 @@ class Sarsa(StateValueAgent):
     """
 
     title = "SARSA"
+    target_formula, v_target_formula = r"R + \gamma\, Q(S', A')", TD_TARGET
     chooses_before_update = True
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
         """Q(S, A) ← Q(S, A) + α [R + γ Q(S′, A′) − Q(S, A)]"""
-        target = step.reward
+        future = 0.0
         if not step.terminated:
             next_action = step.next_action
             if learner.target_epsilon != ON_POLICY:
                 next_action = draw_action(learner, step.next_state, learner.target_epsilon)
-            target += learner.gamma * learner.q[step.next_state, next_action]
-        update(learner, step.state, step.action, target)
+            future = learner.q[step.next_state, next_action]
+        update(learner, step.state, step.action, backup(learner, step.reward, future))
         if learner.learns_v:
             td_zero(learner, step)
 
@@ -74,6 +79,7 @@ class QLearning(ControlAgent):
     """Learns the value of the greedy policy while it explores (section 6.5)."""
 
     title = "Q-learning"
+    target_formula = GREEDY_TARGET
     greedy_target = True
 
     @staticmethod
@@ -87,15 +93,16 @@ class ExpectedSarsa(StateValueAgent):
     """Averages over the target policy's next action instead of drawing one (section 6.6)."""
 
     title = "Expected SARSA"
+    target_formula = r"R + \gamma \sum_a \pi(a|S')\, Q(S', a)"
+    v_target_formula = TD_TARGET
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
         """Q(S, A) ← Q(S, A) + α [R + γ Σₐ π(a|S′) Q(S′, a) − Q(S, A)]"""
-        target = step.reward
+        future = 0.0
         if not step.terminated:
             future = expected_value(learner, step.next_state, learner.target_epsilon)
-            target += learner.gamma * future
-        update(learner, step.state, step.action, target)
+        update(learner, step.state, step.action, backup(learner, step.reward, future))
         if learner.learns_v:
             td_zero(learner, step)
 
@@ -107,6 +114,7 @@ class DoubleQLearning(ControlAgent):
     """
 
     title = "Double Q-learning"
+    target_formula = r"R + \gamma\, Q_\text{other}(S', \arg\max_a Q_\text{this}(S', a))"
     greedy_target = True
 
     def initial_tables(self, world: World, random: np.random.Generator) -> NDArray[np.float64]:
@@ -118,11 +126,11 @@ class DoubleQLearning(ControlAgent):
         tables, state, action = learner.tables, step.state, step.action
         heads = int(learner.random.random() < 0.5)
         this, other = Q1 + heads, Q2 - heads
-        target = step.reward
+        future = 0.0
         if not step.terminated:
             best = greedy_action(learner, tables[this], step.next_state)
-            target += learner.gamma * tables[other, step.next_state, best]
-        update_table(learner, this, state, action, target, 1.0)
+            future = tables[other, step.next_state, best]
+        update_table(learner, this, state, action, backup(learner, step.reward, future), 1.0)
 
         mean = (tables[Q1, state, action] + tables[Q2, state, action]) / 2
-        write(learner, Q, state, action, mean, mean)
+        write(learner, Q, state, action, mean)

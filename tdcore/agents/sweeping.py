@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from tdcore.agents.base import ControlAgent
 from tdcore.agents.dyna import OUTCOME, memorise, modelled_target, plan, planning_budget
+from tdcore.agents.one_step import GREEDY_TARGET
 from tdcore.compiling import compilable
 from tdcore.learner import Learner, Step, records
 from tdcore.priority_queue import PriorityQueue, new_queue, pop, push
@@ -47,6 +48,7 @@ class PrioritizedSweeping(ControlAgent):
     """Plans backwards from the values that changed most. All its updates come from the queue."""
 
     title = "Prioritised sweeping"
+    target_formula = GREEDY_TARGET
     greedy_target = True
     planning_steps = planning_budget(least=1)
     theta = Number(

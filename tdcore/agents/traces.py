@@ -9,9 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents.base import Agent, ControlAgent, step_size
+from tdcore.agents.one_step import GREEDY_TARGET, TD_TARGET, Sarsa
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.compiling import compilable
-from tdcore.learner import Learner, Q, Step, V, next_step_size, next_v, record, records, write
+from tdcore.learner import (
+    Learner,
+    Q,
+    Step,
+    V,
+    backup,
+    next_step_size,
+    next_v,
+    note,
+    record,
+    records,
+    write,
+)
 from tdcore.policies import best_value
 from tdcore.schedules import Constant
 from tdcore.settings import Choice, Number
@@ -87,7 +100,7 @@ def learn_with_traces(
     """
     active, place, kept = learner.memory
     value = learner.tables[table, step.state, action]
-    target = step.reward + learner.gamma * next_value
+    target = backup(learner, step.reward, next_value)
     drift = 0.0
     if learner.settings.trace == TRUE_ONLINE and learner.clock.length > 0:
         drift = value - kept.old_value
@@ -100,9 +113,12 @@ def learn_with_traces(
     decay = 0.0 if stopped else learner.gamma * learner.settings.lam
     for index in range(count - 1, -1, -1):
         trace = active[index]
-        change = trace.alpha * error * trace.z - (alpha * drift if index == visited else 0.0)
+        refund = alpha * drift if index == visited else 0.0
+        note(learner, "step", target, error, trace.alpha, trace.z)
+        note(learner, "trace", value, drift, refund)
         old = learner.tables[table, trace.state, trace.action]
-        write(learner, table, trace.state, trace.action, target, old + change)
+        change = trace.alpha * error * trace.z - refund
+        write(learner, table, trace.state, trace.action, old + change)
         trace.z *= decay
         if trace.z < FADED:
             count -= 1
@@ -116,6 +132,7 @@ class TDLambda(Traced, PredictionAgent):
     """Learns a fixed policy's V with traces (sections 12.2 and 12.5)."""
 
     title = "TD(λ) prediction"
+    v_target_formula = TD_TARGET
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
@@ -126,6 +143,7 @@ class SarsaLambda(Traced, ControlAgent):
     """SARSA whose error reaches every recent pair (section 12.7)."""
 
     title = "SARSA(λ)"
+    target_formula = Sarsa.target_formula
     chooses_before_update = True
 
     @staticmethod
@@ -138,6 +156,7 @@ class WatkinsQLambda(Traced, ControlAgent):
     """Q-learning with traces, which are cut when the next action is not greedy (section 12.10)."""
 
     title = "Watkins's Q(λ)"
+    target_formula = GREEDY_TARGET
     chooses_before_update = True
     greedy_target = True
     trace = trace_kind({name: KINDS[name] for name in ("accumulating", "replacing")})

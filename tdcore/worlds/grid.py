@@ -20,6 +20,9 @@ class Cell(IntEnum):
     EXIT = 5  # ends the episode, as a hole does, but is no mishap
 
 
+ENDINGS = (Cell.GOAL, Cell.HOLE, Cell.EXIT)
+
+
 class Move(NamedTuple):
     name: str
     dx: float
@@ -108,10 +111,11 @@ class Grid:
         assert self.surface is not None
         kinds = self.cells.ravel()[landing]
         reward = self.surface.ravel()[landing] + self.goal_bonus * (kinds == Cell.GOAL)
-        terminated = np.isin(kinds, (Cell.GOAL, Cell.HOLE, Cell.EXIT))
+        terminated = np.isin(kinds, ENDINGS)
         next_state = np.where(kinds == Cell.CLIFF, start.argmax(), landing)
 
-        # No step begins in these cells, so they are worth nothing.
-        unused = np.flatnonzero((self.cells.ravel() != Cell.FREE) & ~start)
+        # No step begins at an ending, so it is worth nothing. A wall or cliff keeps its moves, in
+        # case it appears beneath the agent.
+        unused = np.flatnonzero(np.isin(self.cells.ravel(), ENDINGS) & ~start)
         next_state[unused], reward[unused], terminated[unused] = unused[:, None, None], 0.0, True
         return Table(probability, next_state, reward, terminated, start / start.sum())

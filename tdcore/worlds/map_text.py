@@ -43,3 +43,26 @@ def read_map(text: str) -> list[str]:
     if max(len(rows), len(rows[0])) > LARGEST_SIDE:
         raise ValueError(f"map is too large: at most {LARGEST_SIDE} × {LARGEST_SIDE} cells")
     return rows
+
+
+def read_cell_rewards(text: str, width: int, height: int) -> dict[tuple[int, int], float]:
+    rewards = {}
+    for number, line in enumerate(text.replace("−", "-").splitlines(), start=1):
+        if not (words := re.findall(r"[^\s,;:=()\ufeff]+", line)):
+            continue
+        try:
+            (x, y), (reward,) = map(int, words[:2]), map(float, words[2:])
+        except ValueError:
+            raise ValueError(
+                f"cell_rewards line {number} must be x, y and a reward, as in: 3 0 -1.5"
+            ) from None
+        if not (0 <= x < width and 0 <= y < height):
+            raise ValueError(f"cell_rewards line {number}: ({x}, {y}) is outside the map")
+        if not abs(reward) <= 1e9:
+            raise ValueError(f"cell_rewards line {number}: the reward must be from −1e9 to 1e9")
+        rewards[x, y] = reward
+    return rewards
+
+
+def write_cell_rewards(rewards: dict[tuple[int, int], float]) -> str:
+    return "\n".join(f"{x} {y} {float(reward)!r}" for (x, y), reward in rewards.items() if reward)

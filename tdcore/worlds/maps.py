@@ -2,7 +2,7 @@
 
 import functools
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tdcore.settings import Integer, Number, Setting, Switch, Text
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Cell, Grid, Move
-from tdcore.worlds.map_text import read_map
+from tdcore.worlds.map_text import read_cell_rewards, read_map, write_cell_rewards
 from tdcore.worlds.table import Table
 
 KINDS = {"#": Cell.WALL, "G": Cell.GOAL, "H": Cell.HOLE, "C": Cell.CLIFF, "X": Cell.EXIT}
@@ -28,6 +28,7 @@ class Layout:
     slip: float = 0.0  # the chance of going to one side or the other instead
     wind: tuple[int, ...] = ()
     moves: tuple[Move, ...] = FOUR_MOVES
+    extras: dict[tuple[int, int], float] = field(default_factory=dict)  # paid on top, by (x, y)
 
     @functools.cached_property
     def letters(self) -> NDArray[np.str_]:
@@ -40,15 +41,15 @@ class Layout:
             cells[self.letters == letter] = kind
         for letter, reward in self.rewards.items():
             surface[self.letters == letter] = reward
+        for (x, y), extra in self.extras.items():
+            surface[y, x] += extra
         return Grid(cells, surface, moves=self.moves, wind=self.wind, slippery=self.slip > 0)
 
-    def table(self, vacated: Any = False) -> Table:
-        """`vacated` marks walls in which the agent may stand, as when one rises beneath it."""
+    def table(self) -> Table:
         grid = self.grid()
         chances = {0: 1 - self.slip, -1: self.slip / 2, 1: self.slip / 2} if self.slip else {0: 1.0}
         landing = np.dstack([grid.destinations(turn) for turn in chances])
-        usable = replace(grid, cells=np.where(vacated, Cell.FREE, grid.cells))
-        return usable.table(list(chances.values()), landing, self.letters.ravel() == "S")
+        return grid.table(list(chances.values()), landing, self.letters.ravel() == "S")
 
     def rules(self) -> str:
         names = {"G": "the goal", "H": "a hole", "X": "the other exit", "C": "the cliff"}
@@ -58,6 +59,8 @@ class Layout:
             if letter in self.letters and reward != self.step_reward
         ]
         sentences = [", ".join([f"A step pays {self.step_reward:g}", *special]).replace("-", "−")]
+        if self.extras:
+            sentences.append("Some cells add a reward of their own")
         if "C" in self.letters:
             sentences.append("A fall leads back to the start, and the episode goes on")
         if "H" in self.letters:
@@ -100,11 +103,20 @@ class Wind(Text):
         return " ".join(str(strength.clean(float(each))) for each in digits)
 
 
-def _reward(default: float, what: str, **options: Any) -> Number:
+class CellRewards(Text):
+    """Kept as text, a cell to a line. A mapping from (x, y) is accepted too."""
+
+    __slots__ = ()
+
+    def clean(self, value: Any) -> str:
+        return value if isinstance(value, str) else write_cell_rewards(dict(value))
+
+
+def _reward(default: float, what: str, least: float = -10, **options: Any) -> Number:
     return Number(
         default,
         bounds=(-1e9, 1e9),
-        softbounds=(-10, 10),
+        softbounds=(least, 10),
         step=0.1,
         label=f"{what.capitalize()} reward",
         **options,
@@ -128,7 +140,12 @@ class TextGrid(MapWorld):
     step_reward = _reward(0.0, "step", doc="Paid for a step that ends on a free cell.")
     goal_reward = _reward(1.0, "goal", doc="Paid for the step that reaches a goal.")
     hole_reward = _reward(0.0, "hole", doc="Paid for the step that ends in a hole.")
-    cliff_reward = _reward(0.0, "cliff", doc="Paid for a fall, which leads back to the start.")
+    cliff_reward = _reward(
+        0.0, "cliff", -100, doc="Paid for a fall, which leads back to the start."
+    )
+    cell_rewards = CellRewards(
+        "", label="Cell rewards", doc="Paid on top for a step into a cell: x y reward, a line each."
+    )
     wind = Wind("", label="Wind", doc="The upward push in each column, such as 0 0 1 2 1 0.")
     kings_moves = Switch(False, label="King's moves", doc="Allow the four diagonal moves too.")
 
@@ -142,13 +159,15 @@ class TextGrid(MapWorld):
 
     @functools.cached_property
     def layout(self) -> Layout:
+        rows = read_map(self.map)
         return Layout(
-            read_map(self.map),
+            rows,
             self.step_reward,
             {"G": self.goal_reward, "H": self.hole_reward, "C": self.cliff_reward},
             self.slip,
             tuple(int(strength) for strength in self.wind.split()),
             KINGS_MOVES if self.kings_moves else FOUR_MOVES,
+            read_cell_rewards(self.cell_rewards, len(rows[0]), len(rows)),
         )
 
 

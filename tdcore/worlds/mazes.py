@@ -47,8 +47,7 @@ class ChangingMaze(Maze):
     @functools.cached_property
     def change(self) -> tuple[int, World]:
         after = self._with_wall(self.walls[1])
-        risen = (after.letters == "#") & (self.layout.letters != "#")
-        return self.change_step, TabularWorld(after.table(vacated=risen), after.grid())
+        return self.change_step, TabularWorld(after.table(), after.grid())
 
     def rules(self) -> str:
         return f"{super().rules()} The wall changes after {self.change_step:,} steps of the run."

@@ -1,0 +1,51 @@
+"""The Inspect tab: the latest step explained, and buttons to take the next by hand."""
+
+from collections.abc import Callable
+
+import panel as pn
+import panel_material_ui as pmui
+
+from tdlab import resources
+from tdlab.presenter import Frame
+
+ARROW_KEYS = {f"arrow{name}": name for name in ("left", "down", "right", "up")}
+
+
+class InspectView:
+    def __init__(self, act: Callable[[int], None]) -> None:
+        self._act = act
+        self._actions: list[str] = []
+        self._buttons = pn.FlexBox(gap="4px", align_items="center", margin=(0, 0, 4, 0))
+        self._text = pn.pane.HTML(
+            disable_math=False,
+            sizing_mode="stretch_width",
+            margin=0,
+            css_classes=["inspection"],
+            stylesheets=[resources.text("inspection.css")],
+        )
+        self.panel = resources.region("reading", self._buttons, self._text)
+
+    def press(self, key: str) -> None:
+        """An arrow key, or an action's place in the row from 1."""
+        if ARROW_KEYS.get(key) in self._actions:
+            self._act(self._actions.index(ARROW_KEYS[key]))
+        elif key in list("123456789"):
+            self._act(int(key) - 1)
+
+    def show(self, frame: Frame) -> None:
+        if frame.inspection is not None:
+            self._text.object = frame.inspection
+        if frame.actions is not None and frame.actions != self._actions:
+            self._actions = frame.actions
+            buttons = [
+                pmui.Button(
+                    label=name,
+                    on_click=lambda _, action=action: self._act(action),
+                    variant="outlined",
+                    size="small",
+                    margin=0,
+                )
+                for action, name in enumerate(frame.actions)
+            ]
+            hint = pn.pane.HTML("Drive with these, or the arrow keys:", margin=0, width=330)
+            self._buttons.objects = [hint, *buttons] if buttons else []

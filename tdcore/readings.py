@@ -1,0 +1,132 @@
+"""What can be read off a run."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdcore.agents import Agent
+from tdcore.learner import ON_POLICY, Step, V
+from tdcore.loop import Machine
+from tdcore.machine import RunSettings
+from tdcore.policies import epsilon_greedy_probabilities, softmax_probabilities
+from tdcore.worlds import World
+
+
+class Readings:
+    world: World
+    current_world: World  # differs once a changing world has changed
+    agent: Agent
+    settings: RunSettings
+    last_step: Step | None
+    step_count: int
+    episode: int  # the number finished, which is also the index of the next to finish
+    diverged: bool  # a value passed the limit that DIVERGENCE sets, and the run stopped
+    _machine: Machine
+
+    @property
+    def episode_length(self) -> int:
+        """The number of steps so far in the latest step's episode."""
+        log = self._machine.log
+        return int(log.cursor.length or log.history.length[self.episode - 1])
+
+    @property
+    def q(self) -> NDArray[np.float64]:
+        """The action values, (states, actions). This is the live array: copy it to keep it."""
+        return self._machine.learner.q
+
+    @property
+    def v(self) -> NDArray[np.float64] | None:
+        """The live state values, or None if the agent learns none."""
+        return self._machine.learner.tables[V, :, 0] if self.agent.learns_v else None
+
+    @property
+    def fixed_policy(self) -> NDArray[np.float64] | None:
+        """The π(a|s) that a prediction agent follows."""
+        policy = self._machine.learner.policy
+        return policy if len(policy) else None
+
+    @property
+    def successes(self) -> int:
+        """How many episodes have ended at a goal."""
+        return int(self._machine.log.cursor.successes)
+
+    @property
+    def visits(self) -> NDArray[np.int64]:
+        """How often each action has been taken in each state."""
+        return self._machine.learner.visits
+
+    @property
+    def history(self) -> dict[str, NDArray[Any]]:
+        """One entry for each finished episode."""
+        history = self._machine.log.history
+        names = ["length", "return", "discounted_return", "terminated", "success"]
+        columns = dict(zip(names, history, strict=False))
+        if self.settings.test_episodes:
+            columns["test_return"] = history.test_total
+            columns["test_discounted_return"] = history.test_discounted_total
+        columns |= zip(self.agent.schedules(), (history.alpha, history.exploration), strict=False)
+        return {name: column[: self.episode] for name, column in columns.items()}
+
+    @property
+    def rates(self) -> dict[str, float]:
+        """`alpha`, and `epsilon` or `temperature`, in the latest step's episode."""
+        episode = self.last_step.episode if self.last_step else 0
+        return {name: float(each(episode)) for name, each in self.agent.schedules().items()}
+
+    def action_probabilities(
+        self, states: Any = slice(None), *, target: bool = False
+    ) -> NDArray[np.float64]:
+        """π(a|s) as it stands, for one state or all, under the behaviour or the target policy."""
+        learner, rates = self._machine.learner, self.rates
+        if len(learner.policy):
+            return learner.policy[states].copy()
+        q, offered = learner.q[states], self.world.offered[states]
+        if target and learner.target_epsilon != ON_POLICY:
+            return epsilon_greedy_probabilities(q, offered, learner.target_epsilon)
+        if learner.softmax:
+            return softmax_probabilities(q, offered, rates["temperature"])
+        return epsilon_greedy_probabilities(q, offered, rates["epsilon"])
+
+    def paths(self, count: int) -> list[NDArray[np.int64]]:
+        """The states of the last `count` episodes, oldest first, the one under way included.
+
+        The latest 50 are kept, up to 65,536 states in all.
+        """
+        cursor, history, trail, _ = self._machine.log
+        under_way = int(cursor.length)
+        lengths = history.length[max(self.episode - count, 0) : self.episode].tolist()
+        end = self.step_count + self.episode
+        if under_way:
+            lengths.append(under_way)
+            end += 1
+
+        oldest = end - len(trail)
+        paths: list[NDArray[np.int64]] = []
+        for length in lengths[::-1][:count]:
+            if end <= oldest:
+                break
+            marks = np.arange(max(end - length - 1, oldest), end)
+            paths.insert(0, trail[marks % len(trail)].astype(np.int64))
+            end -= length + 1
+        return paths
+
+    @property
+    def state(self) -> int | None:
+        """Where the agent stands, or None between episodes."""
+        cursor = self._machine.log.cursor
+        return int(cursor.state) if cursor.length else None
+
+    @property
+    def action_count(self) -> int:
+        """How many actions the agent is sure to have for its next step."""
+        offered, state = self.world.offered, self.state
+        if state is not None:
+            offered = offered[[state]]
+        elif self.world.dynamics.tabulated:
+            offered = offered[self.current_world.table.start > 0]
+        return int(offered.sum(axis=1).min())
+
+    def steps_after(self, episodes: int) -> int:
+        """The step count at which this many episodes were done. The run must have been there."""
+        return int(self._machine.log.history.length[:episodes].sum())

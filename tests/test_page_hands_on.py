@@ -1,0 +1,190 @@
+"""Inspecting, rewinding, changing, editing, driving and racing, in Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import tdcore as td
+from harness import ROOT, TDLAB, Server, Tab
+from tdcore.calculation import number
+from test_page import finish, library_run, wait_for_steps
+
+pytestmark = pytest.mark.browser
+
+
+def inspector(tab):
+    return tab.page.locator(".inspection > div")
+
+
+def typeset(tab):
+    """The inspector's maths as plain characters."""
+    expect(inspector(tab).locator("mjx-container").first).to_be_visible()
+    pieces = inspector(tab).locator("mjx-assistive-mml").all_text_contents()
+    return re.sub(r"\s", "", "".join(pieces))
+
+
+def pause_at_start(tab):
+    tab.pause()
+    tab.press("Restart")
+    tab.wait_for("Paused · Episode 0 of")
+
+
+def test_the_inspector_shows_the_steps_own_numbers(tab):
+    tab.choose("Agent", "SARSA(λ)")
+    tab.wait_for(r"Episode \d\d.*α 0.1 ")
+    tab.pause()
+    tab.press("Step")
+    tab.press("Step")
+    tab.wait_for("step 2 ")
+    tab.open_tab("Inspect")
+    run = td.Run(td.worlds.GaussianGrid(), td.agents.SarsaLambda()).seek(tab.steps())
+    expect(inspector(tab)).to_contain_text(f"Step {run.step_count:,}.")
+    for update in run.explain().updates:
+        assert f"={number(update.new)}".split("e")[0] in typeset(tab)
+    expect(tab.page.locator("mjx-merror")).to_have_count(0)
+    expect(tab.page.locator(".legend")).to_contain_text("updated in this step")
+
+    tab.click_cell(0, 0, 15, 10)
+    expect(tab.page.locator(".keyed .keys")).to_have_text("leftdownrightuptrue")
+    ends = "[...Bokeh.documents[0].all_models].flatMap(m => m.data?.y ?? []).map(y => y.at(-1))"
+    for value in (run.q[0, 1], td.Truth.of(run).solution.q[0, 1]):
+        tab.page.wait_for_function(f"{ends}.includes(Math.fround({value}))")
+
+
+def test_rewinding_gives_the_same_future_and_a_change_there_branches(tab):
+    end = finish(tab)
+    tab.page.keyboard.press("b")
+    tab.wait_for(f"Paused.* {library_run().step_count - 1:,} steps in all")
+    timeline = tab.page.get_by_label("Timeline")
+    timeline.click(position={"x": 30, "y": 8})
+    tab.wait_for(r"Paused · Episode \d of")
+    tab.press("Play")
+    assert tab.wait_for("Finished") == end
+
+    tab.page.locator(".curves .bk-Figure").first.click()
+    tab.wait_for(r"Paused · Episode 2\d\d of 500 · (ended|cut)")
+    run = library_run().seek(tab.steps())
+    tab.open_group("Learning")
+    tab.choose("Exploration ε schedule", "Constant")
+    keys = tab.page.locator(".keyed .keys")
+    expect(keys).to_contain_text(f"from step {run.step_count:,}: exploration ε 0.1")
+    expect(keys.locator("b")).to_have_count(2)
+    run.change(agent=td.agents.Sarsa(epsilon=0.1))
+    tab.press("Play")
+    wait_for_steps(tab, run.finish())
+
+    timeline.click(position={"x": 30, "y": 8})
+    expect(tab.slider("ε half-way episode c")).to_be_visible()
+    tab.press("Play")
+    wait_for_steps(tab, run)
+    expect(tab.slider("ε value")).to_be_visible()
+
+
+def test_painting_while_the_agent_keeps_learning(tab):
+    tab.choose("World", "Dyna maze")
+    tab.wait_for(r"Episode \d\d")
+    tab.pause()
+    tab.switch("Keep learning")
+    before = tab.status.text_content()
+    run = td.Run(td.worlds.DynaMaze(), td.agents.Sarsa(), gamma=0.95).seek(tab.steps())
+    tab.open_tab("Edit")
+    text = tab.page.locator(".reading").get_by_label("Map", exact=True)
+    first = text.input_value()
+
+    tab.point_at(2, 4, 9, 6)
+    tab.page.mouse.down()
+    tab.point_at(4, 4, 9, 6)
+    tab.page.mouse.up()
+    painted = td.worlds.paint(run.world, [(2, 4), (3, 4), (4, 4)], "wall")
+    expect(text).to_have_value(painted.map)
+    tab.press("Undo")
+    expect(text).to_have_value(first)
+    tab.page.keyboard.press("y")
+    expect(text).to_have_value(painted.map)
+    tab.switch("Reward")
+    tab.click_cell(0, 0, 9, 6)
+    expect(tab.page.get_by_text("Some cells add a reward")).to_be_visible()
+    assert tab.status.text_content() == before
+
+    run.change(world=td.worlds.paint(painted, [(0, 0)], -1))
+    tab.open_tab("Curves")
+    best = number(td.Truth.of(run).expected_return)
+    expect(tab.page.locator(".keyed .keys")).to_contain_text(f"optimal policy: {best}")
+    expect(tab.page.locator(".changes i")).to_have_count(1)
+    tab.press("Play")
+    finish(tab)
+    wait_for_steps(tab, run.finish())
+
+    tab.choose("Preset", "SARSA finds the hill")
+    tab.drag("Width", 0)
+    expect(tab.page.locator(".notes")).to_contain_text("started again")
+
+
+def test_driving_with_the_arrow_keys(tab):
+    tab.choose("Preset", "Cliff: Q-learning walks the edge")
+    tab.wait_for("α 0.5")
+    pause_at_start(tab)
+    tab.open_tab("Inspect")
+    for key in ["ArrowUp", *11 * ["ArrowRight"]]:
+        tab.page.keyboard.press(key)
+    tab.press("down")
+    tab.wait_for("Episode 1 of 500 · ended in 13 steps")
+    expect(inspector(tab)).to_contain_text("took down (by hand), was paid −1 and came to (11, 3)")
+    assert "Q←0+0.5×(−1)=−0.5" in typeset(tab)
+
+
+def test_a_students_own_agent(browser, tmp_path):
+    path, good = tmp_path / "my_agent.py", (ROOT / "examples" / "my_agent.py").read_text()
+    path.write_text(good.replace("q[step.next_state,", "q[step.next_state + 100,"))
+    with Server((TDLAB, "serve", "--no-browser", "--agents", str(path))) as server:
+        tab = Tab(browser, server.url).wait_until_moving()
+        notes = tab.page.locator(".notes")
+        tab.choose("Update", "As fast as possible")
+        tab.choose("Agent", "Hopeful SARSA")
+        expect(notes).to_contain_text(
+            re.compile("my_agent.py, line 21 .*IndexError"), timeout=60_000
+        )
+
+        path.write_text(good + "oops(\n")
+        tab.press("Restart")
+        expect(notes).to_contain_text("SyntaxError")
+
+        path.write_text(good.replace("future = 0.0", "future = float(str(0))"))
+        tab.press("Restart")
+        expect(notes).to_contain_text("runs as plain Python", timeout=60_000)
+        wait_for_steps(tab, library_run())
+        tab.open_group("Learning")
+        tab.drag("Hope h", 1)
+        wait_for_steps(
+            tab, library_run(agent=td.agents.WatkinsQLambda(lam=0, alpha=td.agents.Sarsa.alpha))
+        )
+        tab.open_tab("Inspect")
+        assert "(1−h)" in typeset(tab)
+        tab.close()
+        assert (tab.errors, "Traceback" in server.log()) == ([], False)
+
+
+def test_a_race(tab):
+    finish(tab)
+    tab.choose("Preset", "Race: SARSA against Q-learning")
+    settings = {"gamma": 1, "horizon": 20_000}
+    field = [kind(alpha=0.5, epsilon=0.1) for kind in (td.agents.Sarsa, td.agents.QLearning)]
+    runs = td.Race(td.worlds.Cliff(), field, **settings).finish().runs
+    tab.wait_for(f"Finished.* {sum(run.step_count for run in runs):,} steps in all")
+    keys = tab.page.locator(".keyed .keys")
+    for run in runs:
+        expect(keys).to_contain_text(
+            f"{run.agent.title}training AUC {number(run.history['return'].sum())}"
+        )
+    tab.point_at(0, 0.9, 12, 1.02)  # the lower grid's start
+    expect(tab.page.locator(".tooltip tr", has_text="up")).to_contain_text("−13")
+
+    tab.open_group("Race")
+    tab.press("Add a rival")
+    tab.choose("Agent", "Dyna-Q")
+    expect(keys.locator("b")).to_have_text(["SARSA", "Q-learning", "Dyna-Q"])
+    tab.switch("Same experience")
+    wait_for_steps(tab, runs[0])
+    tab.press("Remove")
+    expect(keys.locator("b")).to_have_count(2)
