@@ -19,6 +19,7 @@ class Board {
     this.legend = element("div", "legend")
     this.board = element("div", "board", plotElement, this.ground, this.canvas)
     this.toolbar = element("div", "toolbar", ...buttons)
+    this.address = new Address(this.channel)
     this.timeline = new Timeline(this.channel)
     this.pointer = new Pointer(this.board, this.channel, (event) => this.cellAt(event), () => this.requestPaint())
     this.waiting = []
@@ -39,6 +40,11 @@ class Board {
     }
     watch(channel, ["picture"], () => this.receive())
     watch(channel, ["scene"], () => this.setScene())
+    watch(channel, ["address"])
+    watch(channel, ["errand"], () => {
+      const [, name, ...values] = JSON.parse(channel.errand)
+      ERRANDS[name](this, ...values)
+    })
     const unsettle = () => { this.settled = false }
     watch(channel, ["dark"], () => { this.colours = null })
     watch(channel, ["shading"], unsettle)
@@ -102,7 +108,8 @@ class Board {
       this.request = 0
       if (!this.root.isConnected || !this.plot.properties.inner_width.dirty) return
       const picture = this.picture = this.waiting.shift() ?? this.picture
-      this.paint(picture)
+      if (this.root.offsetWidth) this.paint(picture)
+      this.address.follow(picture)
       if (picture.sequence) this.channel.painted = picture.sequence
       if (this.waiting.length) this.requestPaint()
     })

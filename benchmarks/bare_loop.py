@@ -3,6 +3,8 @@
 import numba
 import numpy as np
 
+from tdcore.machine import seeded_random
+
 ACTIONS = 4
 
 
@@ -25,10 +27,10 @@ def build(on_policy):
                         ties += is_best
                         action += is_best * each
                     if ties > 1:
-                        skip, action = int(random.random() * ties), -1
-                        while skip >= 0:
-                            action += 1
-                            skip -= int(q[state, action] == best)
+                        skip, action = int(random.random() * ties), 0
+                        for each in range(ACTIONS - 1):
+                            skip -= int(q[state, each] == best)
+                            action += int(skip >= 0)
                 if on_policy and t > 0:
                     old = q[last_state, last_action]
                     q[last_state, last_action] += alpha * (paid + gamma * q[state, action] - old)
@@ -65,6 +67,6 @@ def prepare(name, table, rates, episodes, horizon, seed):
     successor, start = table.next_state.astype(np.uint32), np.uint32(table.start.argmax())
     arrays = (table.probability.cumsum(axis=-1), successor, table.reward, table.terminated)
     arguments = (q, *map(np.array, arrays), start, rates)
-    loop, random = LOOPS[name], np.random.default_rng(seed)
+    loop, random = LOOPS[name], seeded_random(seed)
     loop(*arguments, 0, horizon, random)
     return q, lambda: loop(*arguments, episodes, horizon, random)

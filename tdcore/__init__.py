@@ -4,6 +4,7 @@ from tdcore import agents, planning, schedules, worlds
 from tdcore.diagnosis import diagnose
 from tdcore.exact import Solution, UnboundedValues, evaluate, solve
 from tdcore.experiment import Experiment, load_agents
+from tdcore.files import Document, load, save
 from tdcore.journal import Explanation, Update
 from tdcore.learner import Step
 from tdcore.machine import RunSettings
@@ -11,4 +12,5 @@ from tdcore.race import Race
 from tdcore.routes import greedy_route, route
 from tdcore.run import Episode, Run
 from tdcore.script import Action, Change
+from tdcore.studies import Study, StudyResult, StudySettings, study
 from tdcore.truth import Truth

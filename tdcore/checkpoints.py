@@ -28,7 +28,7 @@ def _arrays(part: Any) -> Iterator[Any]:
         yield part.base if isinstance(part, np.void) else part
 
 
-def _changeable(machine: Machine) -> tuple[list[Any], bool]:
+def changeable_arrays(machine: Machine) -> tuple[list[Any], bool]:
     """The arrays, and whether they hold the agent's memory. An uncompiled one can keep anything."""
     learner, log = machine.learner, machine.log
     memory = list(_arrays(learner.memory))
@@ -46,7 +46,7 @@ class Checkpoint(NamedTuple):
 
     @classmethod
     def of(cls, machine: Machine, last_step: Step | None) -> "Checkpoint":
-        arrays, plain = _changeable(machine)
+        arrays, plain = changeable_arrays(machine)
         return cls(
             last_step,
             int(machine.log.cursor.steps),
@@ -57,7 +57,7 @@ class Checkpoint(NamedTuple):
 
     def restore(self, machine: Machine) -> Machine:
         """In place, so that whoever holds `run.q` still has the live array."""
-        for live, kept in zip(_changeable(machine)[0], self.arrays, strict=True):
+        for live, kept in zip(changeable_arrays(machine)[0], self.arrays, strict=True):
             live[...] = kept
         learner, tester = machine.learner, machine.tester
         learner.random.bit_generator.state, tester.random.bit_generator.state = self.random_states
@@ -87,7 +87,7 @@ class Checkpoints:
         if self._worked < self._stretch:
             return
         self._worked = 0.0
-        self._bytes_each = sum(each.nbytes for each in _changeable(machine)[0])
+        self._bytes_each = sum(each.nbytes for each in changeable_arrays(machine)[0])
         if self._bytes_each > MOST_BYTES / 2:
             return
         checkpoint = Checkpoint.of(machine, last_step)

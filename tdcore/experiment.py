@@ -1,24 +1,22 @@
-"""Everything that decides a run's result."""
+"""Everything that decides a run's result, and the agents that an experiment can name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self
 
 from tdcore.agents import AGENTS, Agent
 from tdcore.machine import RunSettings
 from tdcore.own_agents import AgentFile
 from tdcore.planning import PLANNERS, Planner
 from tdcore.race import Race
-from tdcore.run import Run
-from tdcore.schedules import SCHEDULES
-from tdcore.script import Event
-from tdcore.settings import Settings
-from tdcore.worlds import WORLDS, World
+from tdcore.run import Run, check_change
+from tdcore.script import Change, Event
+from tdcore.settings import look_up
+from tdcore.worlds import World
 
 METHODS: dict[str, Any] = {**AGENTS, **PLANNERS}
 AGENT_FILES: list[AgentFile] = []
-Kind = TypeVar("Kind", bound=Settings)
 
 
 def methods() -> dict[str, Any]:
@@ -46,21 +44,43 @@ class Experiment:
     rivals: tuple[Agent, ...] = ()  # who race against `agent`
     same_experience: bool = False
 
-    @classmethod
-    def from_dict(cls, description: Mapping[str, Any]) -> Self:
-        """From `world`, `agent` and `run` tables. A `kind` names a registered class."""
-        return cls(
-            _build(WORLDS, description["world"]),
-            _build(methods(), description["agent"]),
-            RunSettings(**description.get("run", {})),
-            rivals=tuple(_build(methods(), each) for each in description.get("rivals", ())),
-            same_experience=description.get("same_experience", False),
-        )
+    def __post_init__(self) -> None:
+        if any(isinstance(each, Planner) for each in self.agents) and (self.rivals or self.events):
+            raise ValueError("a planner has no episodes, so it cannot race or be changed midway")
+        if self.rivals and self.events:
+            raise ValueError("a race cannot have changes or given actions")
 
     @classmethod
     def of(cls, run: Run) -> Self:
         """What would play this run again from its first step."""
         return cls(*run.origin, run.settings, run.events)
+
+    @property
+    def agents(self) -> list[Any]:
+        return [self.agent, *self.rivals]
+
+    def check_changes(self) -> None:
+        for event in self.events:
+            if isinstance(event, Change):
+                check_change(self.world, self.agents[0], event.world, event.agent)
+
+    def setting_names(self) -> dict[str, Any]:
+        """The declarations of the agents', the world's and the run's settings."""
+        parts = (*self.agents, self.world, self.settings)
+        return {name: each for part in parts for name, each in part.declared().items()}
+
+    def with_settings(self, values: Mapping[str, Any]) -> Self:
+        """A copy, with each value given to whichever parts have a setting of its name."""
+        for name in values:
+            look_up(self.setting_names(), name, "setting in this experiment called")
+
+        def changed(part: Any) -> Any:
+            own = {name: value for name, value in values.items() if name in part.declared()}
+            return part.replace(**own) if own else part
+
+        agent, *rivals = map(changed, self.agents)
+        world, settings = changed(self.world), changed(self.settings)
+        return replace(self, world=world, agent=agent, rivals=tuple(rivals), settings=settings)
 
     def start(self, **options: Any) -> Run:
         """The run of `agent` alone. `options` are those of `Run`."""
@@ -69,19 +89,5 @@ class Experiment:
         return Run(self.world, self.agent, events=self.events, **self.settings.values() | options)
 
     def race(self) -> Race:
-        agents = [self.agent, *self.rivals]
-        if not all(isinstance(each, Agent) for each in agents):
-            raise ValueError("a planner has no episodes, so it cannot race")
         options = self.settings.values() | {"same_experience": self.same_experience}
-        return Race(self.world, cast("list[Agent]", agents), **options)
-
-
-def _build(registry: Mapping[str, type[Kind]], description: Mapping[str, Any]) -> Kind:
-    values = dict(description)
-    kind = values.pop("kind", None)
-    if kind not in registry:
-        raise ValueError(f"kind must be one of {', '.join(registry)}, not {kind!r}")
-    for name, value in values.items():
-        if isinstance(value, Mapping):
-            values[name] = _build(SCHEDULES, value)
-    return registry[kind](**values)
+        return Race(self.world, self.agents, **options)

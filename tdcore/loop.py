@@ -35,6 +35,7 @@ class History(NamedTuple):
     success: NDArray[np.bool_]
     test_total: NDArray[np.float64]  # these two are empty unless there are test episodes
     test_discounted_total: NDArray[np.float64]
+    opened_left: NDArray[np.bool_]  # the episode began with action 0
     alpha: NDArray[np.float64]
     exploration: NDArray[np.float64]
 
@@ -92,6 +93,8 @@ def discounted(discount: float, gamma: float) -> float:
 @compilable
 def keep_score(log: Log, gamma: float, step: Step) -> None:
     cursor, history = log.cursor, log.history
+    if cursor.length == 0:
+        history.opened_left[cursor.episode] = step.action == 0
     cursor.state, cursor.action = step.next_state, step.next_action
     cursor.steps += 1
     cursor.length += 1

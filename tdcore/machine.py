@@ -1,6 +1,8 @@
 """Setting up the arrays of a run."""
 
+import hashlib
 import math
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from tdcore.loop import CURSOR_FIELDS, History, Log, Machine
 from tdcore.settings import Integer, Number, Settings, Switch
 from tdcore.worlds import World
 
+LEARNING, TESTING = range(2)  # random streams
 PATHS_KEPT = 50
 LONGEST_TRAIL = 2**16
 
@@ -60,17 +63,44 @@ class RunSettings(Settings):
         doc="If given, the run also ends after this many steps in all.",
     )
 
+    @classmethod
+    def of(cls, world: World, /, **values: Any) -> Self:
+        """With the world's own time limit as the horizon, unless one is given."""
+        if values.get("horizon") is None:
+            values["horizon"] = world.time_limit or cls.horizon
+        return cls(**values)
+
+
+def _random_state(seed: int, stream: int) -> Any:
+    """A hash of the seed, as NumPy's own seeding takes longer than a short run does."""
+    digest = hashlib.sha256(b"%d %d" % (seed, stream)).digest()
+    state = {"state": int.from_bytes(digest[:16]), "inc": int.from_bytes(digest[16:]) | 1}
+    return {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
+
+
+def seeded_random(seed: int, stream: int = LEARNING) -> np.random.Generator:
+    random = np.random.Generator(np.random.PCG64(0))
+    random.bit_generator.state = _random_state(seed, stream)
+    return random
+
+
+def reseed(machine: Machine, seed: int) -> None:
+    machine.learner.random.bit_generator.state = _random_state(seed, LEARNING)
+    if len(machine.log.history.test_total):
+        machine.tester.random.bit_generator.state = _random_state(seed, TESTING)
+
 
 def blank_history(agent: Agent, settings: RunSettings) -> History:
     episodes = settings.episodes
     scores = [np.zeros(episodes, dtype) for dtype in (np.int64, float, float, bool, bool)]
     tests = np.zeros((2, episodes if settings.test_episodes else 0))
-    return History._make([*scores, *tests, *agent.rates(np.arange(episodes))])
+    return History._make(
+        [*scores, *tests, np.zeros(episodes, bool), *agent.rates(np.arange(episodes))]
+    )
 
 
 def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
-    seeds = np.random.SeedSequence(settings.seed)
-    random, test_random = map(np.random.default_rng, (seeds, *seeds.spawn(1)))
+    random, test_random = (seeded_random(settings.seed, stream) for stream in (LEARNING, TESTING))
     tables = agent.initial_tables(world, random)
     policy = agent.fixed_policy(world, settings.gamma)
     cursor, now = record(CURSOR_FIELDS), record(STATUS_FIELDS)

@@ -1,11 +1,13 @@
 """Agents from a user's own Python file. Only a path from the command line may be given."""
 
+import functools
 import inspect
 import linecache
 import re
 import traceback
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from tdcore.agents import Agent
 from tdcore.compiling import compilable
@@ -46,6 +48,14 @@ def define_agents(filename: str, source: bytes) -> dict[str, type[Agent]]:
     for kind in kinds:
         kind.source = filename, source
     return {kind_name(kind): kind for kind in kinds}
+
+
+_define_once = functools.cache(define_agents)
+
+
+def rebuild(filename: str, source: bytes, name: str, values: dict[str, Any]) -> Agent:
+    kinds = _define_once(filename, source).values()
+    return next(kind for kind in kinds if kind.__name__ == name)(**values)
 
 
 def _own_lines(error: BaseException) -> list[tuple[str, int]]:

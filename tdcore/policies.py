@@ -56,12 +56,11 @@ def greedy_action(learner: Learner, q: NDArray[np.float64], state: int) -> int:
     if ties == 1:
         return best_action
     skip = int(learner.random.random() * ties)
-    for action in range(learner.action_counts[state]):
-        if q[state, action] == best:
-            if skip == 0:
-                return action
-            skip -= 1
-    return 0
+    action = 0
+    for earlier in range(learner.action_counts[state] - 1):
+        skip -= int(q[state, earlier] == best)
+        action += int(skip >= 0)
+    return action
 
 
 @compilable

@@ -52,6 +52,12 @@ class Readings:
         return int(self._machine.log.cursor.successes)
 
     @property
+    def total_reward(self) -> float:
+        """Of every step so far."""
+        cursor, history, *_ = self._machine.log
+        return float(history.total[: self.episode].sum() + cursor.total * (cursor.length > 0))
+
+    @property
     def visits(self) -> NDArray[np.int64]:
         """How often each action has been taken in each state."""
         return self._machine.learner.visits

@@ -50,15 +50,15 @@ class Run(Runner):
             raise ValueError(f"world must be a world, such as from_gymnasium(env), not {world!r}")
         if not isinstance(agent, Agent):
             raise ValueError(f"agent must be an agent, such as Sarsa(), not {agent!r}")
-        if settings.get("horizon") is None:
-            settings["horizon"] = world.time_limit or RunSettings.horizon
         events = tuple(events)
         for event in events:
             if isinstance(event, Change):
                 check_change(world, agent, event.world, event.agent)
         self._recording, self._furthest = record_updates, (0, 0)
         compiled = compiled and not record_updates
-        super().__init__(world, agent, RunSettings(**settings), events, compiled, rewindable)
+        super().__init__(
+            world, agent, RunSettings.of(world, **settings), events, compiled, rewindable
+        )
 
     # Moving on
 
@@ -135,6 +135,10 @@ class Run(Runner):
     @property
     def furthest_episode(self) -> int:
         return max(self._furthest[1], self.episode)
+
+    @property
+    def checkpoint_bytes(self) -> int:
+        return self._checkpoints.bytes
 
     def seek(self, step: int) -> Self:
         """Be as the run was, or will be, after this many steps, or at its end if sooner."""

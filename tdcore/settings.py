@@ -5,6 +5,7 @@ import difflib
 import math
 import reprlib
 from collections.abc import Iterable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -135,7 +136,7 @@ class Choice(Setting):
 
     __slots__ = ("options",)
 
-    def __init__(self, default: str, *, options: Mapping[str, str], **others: Any) -> None:
+    def __init__(self, default: str | None, *, options: Mapping[str, str], **others: Any) -> None:
         self.options = options
         super().__init__(default, **others)
 
@@ -143,9 +144,9 @@ class Choice(Setting):
         return "one of " + ", ".join(map(repr, self.options))
 
     def clean(self, value: Any) -> str:
-        if value not in self.options:
+        if not isinstance(value, str) or value.strip().lower() not in self.options:
             raise ValueError
-        return str(value)
+        return value.strip().lower()
 
 
 class Settings(param.Parameterized):
@@ -185,6 +186,11 @@ class Settings(param.Parameterized):
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.declared()}
 
+    def chosen(self) -> dict[str, Any]:
+        """The values that are not defaults."""
+        declared = self.declared()
+        return {name: v for name, v in self.values().items() if v != declared[name].default}
+
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
         return type(self)(**self.values() | changes)
@@ -196,6 +202,10 @@ class Settings(param.Parameterized):
     def spans(self) -> dict[str, tuple[Span, Span]]:
         """The x and y ranges of any pair whose limits depend on the other settings."""
         return {}
+
+    def __reduce__(self) -> Any:
+        """For the workers of a study, which are sent the settings and nothing derived from them."""
+        return partial(type(self), **self.values()), ()
 
     def __eq__(self, other: Any) -> bool:
         return type(other) is type(self) and other.values() == self.values()

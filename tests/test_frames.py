@@ -12,12 +12,21 @@ from numpy.testing import assert_allclose
 import tdcore as td
 from tdcore.experiment import METHODS, Experiment
 from tdcore.worlds import WORLDS
-from tdlab import activities, earlier, frames, inspection, layers, resources, summary, tooltip
+from tdlab import (
+    activities,
+    earlier,
+    frames,
+    inspection,
+    layers,
+    materials,
+    summary,
+    tooltip,
+)
 from tdlab.curve_view import chart_range
 from tdlab.display import Display
 from viewer import Viewer
 
-PRESETS = resources.presets()
+PRESETS = materials.presets()
 OVERLAYS = {"routes": True, "mistakes": True, "exact_curves": True}
 
 

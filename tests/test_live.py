@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from tdlab import activities, frames, pacing, resources
+from tdlab import activities, frames, materials, pacing
 from tdlab.curves import Binner
 from tdlab.display import Display
 from tdlab.summary import summarise
 from viewer import Viewer
 
-DEFAULT = resources.first_experiment()
+DEFAULT = materials.first_experiment()
 
 
 @given(st.lists(st.integers(0, 300), min_size=1, max_size=8))
@@ -101,7 +101,7 @@ def test_the_default_shows_a_route_within_twenty_seconds():
 
 
 def test_optimism_crosses_the_moat():
-    run = resources.presets()["Optimism crosses the moat"].experiment.start().finish()
+    run = materials.presets()["Optimism crosses the moat"].experiment.start().finish()
     assert run.history["terminated"][-50:].all()
 
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tdcore as td
-from tdlab import resources
+from tdlab import materials
 from test_page import finish, library_run, wait_for_steps
 
 pytestmark = pytest.mark.browser
@@ -16,7 +16,7 @@ def test_the_lake_practical_opens_in_one_click(tab):
     keys = tab.page.locator(".keyed .keys")
     for title in ("Lake: SARSA, on-policy", "Lake: 4-step SARSA, off-policy"):
         tab.choose("Preset", title)
-        run = resources.presets()[title].experiment.start().finish()
+        run = materials.presets()[title].experiment.start().finish()
         wait_for_steps(tab, run)
         expect(keys).to_contain_text(f"test AUC {run.history['test_return'].sum():.0f}")
     expect(keys.locator("b")).to_have_count(2)

@@ -1,6 +1,7 @@
 """Inspecting, rewinding, changing, editing, driving and racing, in Chromium."""
 
 import re
+import unicodedata
 
 import pytest
 from playwright.sync_api import expect
@@ -20,8 +21,8 @@ def inspector(tab):
 def typeset(tab):
     """The inspector's maths as plain characters."""
     expect(inspector(tab).locator("mjx-container").first).to_be_visible()
-    pieces = inspector(tab).locator("mjx-assistive-mml").all_text_contents()
-    return re.sub(r"\s", "", "".join(pieces))
+    names = inspector(tab).locator("mjx-c").evaluate_all("all => all.map(c => c.classList[0])")
+    return unicodedata.normalize("NFKC", "".join(chr(int(name[5:], 16)) for name in names))
 
 
 def pause_at_start(tab):
@@ -177,7 +178,7 @@ def test_a_race(tab):
         expect(keys).to_contain_text(
             f"{run.agent.title}training AUC {number(run.history['return'].sum())}"
         )
-    tab.point_at(0, 0.9, 12, 1.02)  # the lower grid's start
+    tab.point_at(0, 9, 12, 10)  # the lower grid's start
     expect(tab.page.locator(".tooltip tr", has_text="up")).to_contain_text("−13")
 
     tab.open_group("Race")

@@ -160,7 +160,7 @@ def test_a_world_without_a_table_is_rewound_from_its_start():
 def test_runs_share_one_budget(monkeypatch):
     monkeypatch.setattr(Checkpoints, "shared_bytes", 200_000)
     runs = [td.Run(worlds.GaussianGrid(), agents.Sarsa(), episodes=30).finish() for _ in range(5)]
-    assert 0 < sum(run._checkpoints.bytes for run in runs) <= 200_000
+    assert 0 < sum(run.checkpoint_bytes for run in runs) <= 200_000
     assert_same(runs[0].seek(3000), runs[4].seek(3000))
 
 

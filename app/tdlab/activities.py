@@ -51,6 +51,19 @@ class Activity(ABC):
     @abstractmethod
     def progress(self) -> str: ...
 
+    @property
+    def position(self) -> int:
+        """How far it has got, for a link: in steps where that is well defined."""
+        return self.count
+
+    @abstractmethod
+    def head_for(self, position: int, seconds: float) -> None: ...
+
+    @property
+    def replayable(self) -> Experiment:
+        """What would play it again from the start."""
+        return self.experiment
+
     def lengthen(self, experiment: Experiment) -> bool:
         """Become that experiment, if it is only longer."""
         return False
@@ -86,6 +99,21 @@ class Episodes(Activity):
             },
         }
         self._mover.advance(**limits[pace], seconds=LONGEST_ADVANCE)
+
+    @property
+    def _stepwise(self) -> bool:
+        return len(self.runs) == 1 or self.experiment.same_experience
+
+    @property
+    def position(self) -> int:
+        return self.runs[0].step_count if self._stepwise else min(self._episodes_done())
+
+    def _episodes_done(self) -> list[int]:
+        return [run.episode for run in self.runs if not run.finished] or [self.count]
+
+    def head_for(self, position: int, seconds: float) -> None:
+        unit = "steps" if self._stepwise else "episodes"
+        self._mover.advance(**{unit: position - self.position}, seconds=seconds)
 
     def hurry(self, seconds: float) -> None:
         self._mover.advance(seconds=seconds)
@@ -127,6 +155,10 @@ class Learning(Episodes):
 
     def progress(self) -> str:
         return describe_run(self.run)
+
+    @property
+    def replayable(self) -> Experiment:
+        return Experiment.of(self.run)
 
     @property
     def rewound(self) -> bool:
@@ -199,6 +231,9 @@ class Planning(Activity):
             self._sweep(math.ceil(self.planner.most_sweeps / 100), LONGEST_ADVANCE)
         else:
             self._sweep(1)
+
+    def head_for(self, position: int, seconds: float) -> None:
+        self._sweep(position - self.count, seconds)
 
     def hurry(self, seconds: float) -> None:
         self._sweep(seconds=seconds)

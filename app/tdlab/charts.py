@@ -9,6 +9,7 @@ import numpy as np
 
 from tdcore import Experiment, Run, Solution
 from tdcore.calculation import action_name, number, state_name
+from tdcore.naming import agent_names
 from tdlab import earlier, palette
 from tdlab.activities import Learning, Planning, Racing
 from tdlab.captions import counted
@@ -150,7 +151,7 @@ def race_charts(
     racing: Racing, scores: list[Scores], display: Display, examiner: Examiner
 ) -> Charts:
     records = [each.record(colour) for each, colour in zip(scores, palette.RUNS, strict=False)]
-    names = earlier.agent_names([run.agent for run in racing.runs])
+    names = agent_names([run.agent for run in racing.runs])
     returns, keys = _compare(records, names, display.measure)
     lengths = [
         Line(each.columns["episode"], each.columns["length"], each.colour) for each in records

@@ -1,12 +1,13 @@
 """The `tdlab` command. It loads the dashboard only to serve it."""
 
 import contextlib
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import click
+
+from tdlab.typed_values import many_values, one_value
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 agents_option = click.option(
@@ -41,17 +42,33 @@ def load_agent_files(paths: tuple[Path, ...]) -> None:
             td.load_agents(path)
 
 
-def assignments(_context: Any, _option: Any, texts: tuple[str, ...]) -> dict[str, Any]:
-    """NAME=VALUE, where a value is written as in TOML, or is a bare word."""
-    values = {}
-    for text in texts:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise click.BadParameter(f"{text!r} must have the form NAME=VALUE")
-        values[name] = {"True": True, "False": False}.get(value, value)
-        with contextlib.suppress(tomllib.TOMLDecodeError):
-            values[name] = tomllib.loads(f"value = {value}")["value"]
-    return values
+def _assignments(read: Callable[[str], Any]) -> Any:
+    def parse(_context: Any, _option: Any, texts: tuple[str, ...]) -> dict[str, Any]:
+        values = {}
+        for text in texts:
+            name, equals, value = text.partition("=")
+            if not equals:
+                raise click.BadParameter(f"{text!r} must have the form NAME=VALUE")
+            with plain_errors():
+                values[name.strip().lower().replace("-", "_")] = read(value)
+        return values
+
+    return parse
+
+
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_assignments(one_value),
+    help="Gives the value to whatever has a setting of that name. May be repeated.",
+)
+out_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to, in place of a new one under tdlab-results.",
+)
 
 
 @click.group(invoke_without_command=True)
@@ -79,32 +96,118 @@ def main(context: click.Context) -> None:
     help="Another name under which browsers open the page. May be repeated.",
 )
 @click.option("--no-browser", is_flag=True, help="Do not open the page in a browser.")
+@click.option("--prefix", default="", metavar="PATH", help="Serve under this path, behind a proxy.")
+@click.option(
+    "--processes",
+    default=1,
+    type=click.IntRange(1, 64),
+    show_default=True,
+    help="Server processes. For a class, one for each core.",
+)
+@click.option(
+    "--password",
+    envvar="TDLAB_PASSWORD",
+    help="Ask visitors for this. Safer given as TDLAB_PASSWORD in the environment.",
+)
+@click.option(
+    "--materials",
+    "folders",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of your own lessons (.md) and presets (.toml). May be repeated.",
+)
 @agents_option
-def serve(
-    port: int,
-    address: str,
-    origins: tuple[str, ...],
-    no_browser: bool,
-    agent_files: tuple[Path, ...],
-) -> None:
+def serve(agent_files: tuple[Path, ...], folders: tuple[Path, ...], **options: Any) -> None:
     """Serve the dashboard."""
-    load_agent_files(agent_files)
-    from tdlab import server
+    from tdlab import limits, materials, server
 
-    server.serve(address, port, origins, open_browser=not no_browser)
+    load_agent_files(agent_files)
+    with plain_errors():
+        for folder in folders:
+            materials.add_folder(folder)
+        for title, document in materials.everything():
+            try:
+                limits.check_document(document)
+            except ValueError as error:
+                raise ValueError(f"{title}: {error}") from None
+    server.serve(server.Options(**options))
+
+
+@main.command()
+@click.argument("experiment")
+@set_option
+@out_option
+@agents_option
+def run(
+    experiment: str, settings: dict[str, Any], out: Path | None, agent_files: tuple[Path, ...]
+) -> None:
+    """Play a preset, an experiment file or a link once, and write CSV and a report."""
+    from tdlab import batch
+
+    load_agent_files(agent_files)
+    with plain_errors():
+        raise SystemExit(batch.run(batch.override(batch.find(experiment), settings), out))
+
+
+@main.command()
+@click.argument("experiment")
+@click.option("--runs", type=int, help="Seeds for each setting.")
+@set_option
+@click.option(
+    "--sweep",
+    "sweeps",
+    multiple=True,
+    metavar="NAME=A,B,…",
+    callback=_assignments(many_values),
+    help="Run each of these values. At most twice.",
+)
+@click.option("--workers", type=click.IntRange(1), help="Cores to use, instead of all.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@out_option
+@agents_option
+def study(
+    experiment: str,
+    runs: int | None,
+    settings: dict[str, Any],
+    sweeps: dict[str, Any],
+    agent_files: tuple[Path, ...],
+    **where: Any,
+) -> None:
+    """Run a preset, an experiment file or a link from many seeds, and write CSV and a report."""
+    from tdlab import batch
+
+    load_agent_files(agent_files)
+    settings |= {} if runs is None else {"runs": runs}
+    with plain_errors():
+        document = batch.plan_study(batch.find(experiment), settings, sweeps)
+        raise SystemExit(batch.study(document, **where))
+
+
+@main.command(name="list")
+@agents_option
+def list_names(agent_files: tuple[Path, ...]) -> None:
+    """Name the worlds, agents and presets."""
+    from tdcore import experiment, worlds
+    from tdlab import materials
+
+    load_agent_files(agent_files)
+    presets = materials.by_name().items()
+    sections: dict[str, Any] = {
+        "Worlds": worlds.WORLDS.items(),
+        "Agents": experiment.methods().items(),
+        "Presets, for tdlab run": [each for each in presets if not each[1].study],
+        "Presets, for tdlab study": [each for each in presets if each[1].study],
+    }
+    for heading, entries in sections.items():
+        click.echo(
+            "\n".join([heading, *(f"  {name:<26}{each.title}" for name, each in entries), ""])
+        )
 
 
 @main.command()
 @click.argument("file", type=FILE)
 @click.option("--against", required=True, metavar="AGENT", help="A built-in agent, such as sarsa.")
-@click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=assignments,
-    help="A setting for either agent, or both. May be repeated.",
-)
+@set_option
 def check(file: Path, against: str, settings: dict[str, Any]) -> None:
     """Feed your agent and a built-in one the same steps, and show where they first differ."""
     import tdcore as td

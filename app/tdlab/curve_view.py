@@ -141,6 +141,9 @@ class CurveView:
         plot.figure.on_event(Tap, lambda event: self._on_episode(round(event.x)))
         self._plots.append(plot)
 
+    def figure_ids(self) -> list[str]:
+        return [plot.figure.id for plot in self._plots[: len(self.panel)]]
+
     def show(self, charts: Charts) -> None:
         for chart in charts.charts[len(self._plots) :]:
             self._add_plot(chart.title)

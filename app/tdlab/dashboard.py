@@ -1,30 +1,37 @@
 """One tab's page: it joins the controls to a player, and the player's frames to the views."""
 
+import contextlib
 import functools
 import json
 from dataclasses import replace
 from typing import Any
 
+import bokeh.document
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.document import Document
 from panel.util import edit_readonly
 
-from tdcore import Experiment
+from tdcore import Document, Experiment
 from tdcore.own_agents import AgentFileError
 from tdcore.planning import Planner
 from tdlab import limits, palette, resources
 from tdlab.curve_view import CellView, CurveView
+from tdlab.display import Display
 from tdlab.editor import Editor
+from tdlab.forms import column
 from tdlab.grid_view import GridView
 from tdlab.inspect_view import InspectView
+from tdlab.lessons_view import LessonsView
 from tdlab.player import Player
 from tdlab.portraits import Portraits
 from tdlab.presenter import Frame
+from tdlab.share_view import ShareView
+from tdlab.sharing import Sharing
 from tdlab.sidebar import Sidebar
+from tdlab.study_view import StudyView
 from tdlab.transport import KEYS_HELP, Transport
 
-TABS = ("Curves", "Inspect", "Edit")
+TABS = ("Curves", "Inspect", "Edit", "Study", "Lessons", "Share")
 NAVIGATION = {
     "& .MuiTab-root, & .MuiTab-root.Mui-selected": {"color": "white", "minWidth": 70},
     "& .MuiTabs-indicator": {"backgroundColor": "white"},
@@ -42,9 +49,11 @@ def _theme(primary: str) -> dict[str, Any]:
 class Dashboard:
     """Whatever the first screen does not show is built when it is first needed."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: bokeh.document.Document) -> None:
         self._document, self._loads = document, 0
-        self._sidebar = Sidebar(self._play, lambda display: self._player.set_display(display))
+        self._sidebar = Sidebar(
+            self._play, self._set_display, lambda text: self._sharing.refuse(text)
+        )
         self._player = player = Player(self._sidebar.display, lambda f: self._soon(self._show, f))
         self._portraits = Portraits(player, self._soon, lambda: self.page.dark_theme)
         self._transport = Transport(
@@ -70,6 +79,11 @@ class Dashboard:
         self._world: Any = None
         self._tab, self._cell_shown = TABS[0], False
         self._editor: Editor | None = None
+        self._study: StudyView | None = None
+        self._replayable, self._studying = self._sidebar.experiment, False
+        self._sharing = Sharing(
+            self._grid, self._curves, player, self._soon, self._describe, self._open
+        )
         self._side = resources.region("side", self._curves.panel)
         self.page = self._build_page()
         self._grid.set_dark(self.page.dark_theme)
@@ -77,10 +91,19 @@ class Dashboard:
         self._play(self._sidebar.experiment, fresh=True)
         # Frames are sent once the browser is connected; Panel drops changes made before that.
         pn.state.onload(player.thread.start)
-        document.on_session_destroyed(lambda _: player.close())
+        document.on_session_destroyed(lambda _: self._close())
+
+    def _close(self) -> None:
+        self._player.close()
+        if self._study:
+            self._study.cancel()
 
     def _build_page(self) -> pmui.Page:
         stage = resources.region("stage", self._grid.panel, self._formulas, self._portraits.maps)
+        self._workspace, self._study_room = (
+            resources.region("workspace", stage, self._side),
+            column(),
+        )
         self._tabs = pmui.TabMenu(items=list(TABS), active=0, sx=NAVIGATION, margin=(0, 16))
         page = pmui.Page(
             title="tdlab",
@@ -93,7 +116,7 @@ class Dashboard:
             header=[self._tabs, pn.pane.HTML(KEYS_HELP, stylesheets=[resources.text("keys.css")])],
             sidebar=[self._sidebar.view],
             sidebar_width=280,
-            main=[resources.region("workspace", stage, self._side), self._portraits.dialog],
+            main=[self._workspace, self._study_room, self._portraits.dialog],
         )
         # Unlink the server-wide busy flag, or any tab's click would lay out every tab again.
         with edit_readonly(page):
@@ -108,6 +131,14 @@ class Dashboard:
     def _cell(self) -> CellView:
         return CellView(self._player.seek)
 
+    @functools.cached_property
+    def _lessons(self) -> LessonsView:
+        return LessonsView(self._open)
+
+    @functools.cached_property
+    def _share(self) -> ShareView:
+        return ShareView(self._sharing.copy_link, self._sharing.download, self._sharing.upload)
+
     def _listen(self) -> None:
         player = self._player
 
@@ -120,6 +151,7 @@ class Dashboard:
         relay("key", lambda pressed: self._press(pressed.partition(":")[2]))
         relay("wound_to", lambda text: player.seek(int(json.loads(text)[1])))
         relay("stroke", self._paint)
+        relay("opened", lambda text: self._sharing.open_link(json.loads(text)[1]))
         self.page.param.watch(self._change_theme, "dark_theme")
         self._tabs.param.watch(lambda event: self._open_tab(TABS[event.new]), "active")
 
@@ -129,6 +161,8 @@ class Dashboard:
 
     def _press(self, key: str) -> None:
         keys = self._transport.keys | {" ": self._player.toggle}
+        if self._tab == "Study":
+            return
         if key in keys:
             keys[key]()
         elif self._tab == "Inspect":
@@ -140,19 +174,78 @@ class Dashboard:
         self._tab = tab
         if tab == "Edit" and not self._editor:
             self._editor = Editor(self._sidebar.experiment.world, self._sidebar.set_world)
+        if tab == "Study":
+            self._player.pause()
+            self._build_study().show(self._sidebar.experiment)
+        if tab != "Share":  # which shares whichever was last looked at
+            self._studying = tab == "Study"
+        self._workspace.visible, self._study_room.visible = tab != "Study", tab == "Study"
         self._grid.channel.update(brush=tab == "Edit", driving=tab == "Inspect")
         self._player.look(inspecting=tab == "Inspect")
+        self._sharing.write_address()
         self._fill_side()
 
+    def _build_study(self) -> StudyView:
+        if not self._study:
+            self._study = StudyView(
+                experiment=lambda: self._sidebar.experiment,
+                open_document=self._open,
+                soon=self._soon,
+                download=functools.partial(self._grid.ask, "saveText"),
+                changed=self._sharing.write_address,
+                watched=self._player.is_watched,
+            )
+            self._study_room.objects = [self._study.panel]
+        return self._study
+
     def _fill_side(self) -> None:
-        view: Any = {"Curves": self._curves, "Edit": self._editor}.get(self._tab) or self._inspector
-        cell = [self._cell.panel] if self._cell_shown and self._tab != "Edit" else []
-        self._side.objects = [view.panel, *cell]
+        cell = [self._cell.panel] if self._cell_shown else []
+        match self._tab:
+            case "Inspect":
+                self._side.objects = [self._inspector.panel, *cell]
+            case "Edit" if self._editor:
+                self._side.objects = [self._editor.panel]
+            case "Lessons":
+                self._side.objects = [self._lessons.panel]
+            case "Share":
+                self._side.objects = [self._share.panel, self._curves.panel]
+            case "Curves":
+                self._side.objects = [self._curves.panel, *cell]
 
     def _play(self, experiment: Experiment, fresh: bool) -> None:
         self._loads += 1
-        (self._player.load if fresh else self._player.adjust)(experiment)
+        if fresh or self._tab == "Study":
+            self._player.load(experiment, playing=self._tab != "Study")
+        else:
+            self._player.adjust(experiment)
         self._show_world(experiment.world)
+        if self._study:
+            self._study.show(experiment)
+
+    def _set_display(self, display: Display) -> None:
+        self._player.set_display(display)
+        self._sharing.write_address()
+
+    def _open(self, document: Document, playing: bool = True) -> None:
+        limits.check_document(document)
+        self._sidebar.open(document)
+        self._loads += 1
+        self._player.load(document.experiment, document.position, playing and not document.study)
+        self._show_world(document.experiment.world)
+        if document.study:
+            self._tabs.active = TABS.index("Study")
+            self._build_study().adopt(document.study)
+            self._build_study().start()
+        elif self._tab == "Study":
+            self._tabs.active = 0
+
+    def _describe(self) -> Document:
+        study = None
+        if self._study and self._studying:
+            with contextlib.suppress(ValueError):  # it is still being typed
+                study = self._study.plan()
+        experiment = study.experiment if study else self._replayable
+        return Document(experiment, study=study, display=self._sidebar.display.chosen())
 
     def _restart(self) -> None:
         try:
@@ -164,7 +257,7 @@ class Dashboard:
     def _extend(self) -> None:
         experiment = self._sidebar.experiment
         settings = experiment.settings
-        episodes = min(2 * settings.episodes, limits.MOST["episodes"])
+        episodes = min(2 * settings.episodes, limits.MOST["episodes"] // len(experiment.agents))
         if episodes > settings.episodes and not isinstance(experiment.agent, Planner):
             steps = settings.step_limit and 2 * settings.step_limit
             longer = settings.replace(episodes=episodes, step_limit=steps)
@@ -190,6 +283,9 @@ class Dashboard:
         if self._cell_shown != (frame.picture.get("selected", -1) >= 0):
             self._cell_shown = not self._cell_shown
             self._fill_side()
+        if frame.replayable:
+            self._replayable = frame.replayable
+            self._sharing.write_address()
         self._portraits.close_with(frame.closing)
         # Winding past a change moves the sliders, unless the user has just moved one.
         if frame.experiment and frame.loads == self._loads:

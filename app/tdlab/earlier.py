@@ -1,15 +1,14 @@
 """Earlier runs, which stay on the return plot until they are cleared."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from tdcore.experiment import Experiment
-from tdcore.schedules import Constant, Schedule
+from tdcore.naming import differences
 from tdcore.script import Change
-from tdcore.settings import Choice, Setting, Settings, Text
+from tdcore.settings import Settings
 from tdcore.worlds import World
-from tdlab import resources
+from tdlab import materials
 from tdlab.curves import Columns
 
 MOST_KEPT = 24
@@ -26,39 +25,9 @@ class Record(NamedTuple):
     branch: bool = False  # a future that was left behind, which shows even if runs are not kept
 
 
-def _describe(setting: Setting, value: object) -> str:
-    label = str(setting.label)
-    label = label if label.startswith(("Q", "V")) else label[0].lower() + label[1:]
-    if isinstance(value, Constant):
-        value = value.value
-    if value is None or isinstance(value, bool):
-        return f"{label} {'on' if value else 'off'}"
-    if isinstance(setting, Text):
-        return f"{label} {'/'.join(str(value).split())}" if len(str(value)) < 24 else f"own {label}"
-    if isinstance(setting, Choice):
-        return setting.options.get(value, f"own {label}").lower()  # type: ignore[call-overload]
-    if isinstance(value, Schedule):
-        numbers = ", ".join(f"{each:g}" for each in value.values().values())
-        return f"{label} {value.title.split(':')[0].lower()} {numbers}".strip()
-    return f"{label} {value:g}" if isinstance(value, float) else f"{label} {value}"
-
-
-def differences(settings: Settings, others: Iterable[Settings]) -> list[str]:
-    theirs, ours = [each.values() for each in others], settings.values()
-    return [
-        _describe(settings.declared()[name], ours[name])
-        for name in settings.relevant()
-        if any(each.get(name, ours[name]) != ours[name] for each in theirs)
-    ]
-
-
-def agent_names(agents: Sequence[Settings]) -> list[str]:
-    return [", ".join([agent.title, *differences(agent, agents)]) for agent in agents]
-
-
 def name(experiment: Experiment, among: list[Experiment]) -> str:
     """A preset's title, or else the agent and whatever sets this experiment apart."""
-    parts = [resources.title_of(replace(experiment, events=())) or ""]
+    parts = [materials.title_of(replace(experiment, events=())) or ""]
     if not parts[0]:
         parts = [experiment.agent.title]
         for part in ("world", "agent", "settings"):

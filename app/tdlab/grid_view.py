@@ -31,6 +31,8 @@ SCRIPTS = (
     "scenery.js",
     "legend.js",
     "shortcuts.js",
+    "address.js",
+    "errands.js",
     "timeline.js",
     "pointer.js",
     "grid.js",
@@ -56,6 +58,9 @@ class Channel(DataModel):
     stroke = properties.String("")  # a count and the cells, as JSON
     wound_to = properties.String("")  # a count and a step, as JSON
     driving = properties.Bool(False)  # the arrow keys are forwarded too
+    address = properties.String("")  # what the address bar should have after its #
+    opened = properties.String("")  # a count and what the browser found there, as JSON
+    errand = properties.String("")  # a count, a function in assets/errands.js and its arguments
     key = properties.String("")  # a count and the key, so that a repeat is a change
 
 
@@ -69,7 +74,7 @@ class Canvas(JSComponent):
 
 class GridView:
     def __init__(self, buttons: list[Any]) -> None:
-        self.channel = Channel()
+        self.channel, self._errands = Channel(), 0
         self._scale = Scale("", 1)
         self._colours = LinearColorMapper(low=-1, high=1)
 
@@ -111,6 +116,10 @@ class GridView:
             sizing_mode="stretch_both",
             margin=0,
         )
+
+    def ask(self, errand: str, *arguments: Any) -> None:
+        self._errands += 1
+        self.channel.errand = json.dumps([self._errands, errand, *arguments])
 
     def set_dark(self, dark: bool) -> None:
         self.channel.dark = dark

@@ -1,13 +1,28 @@
 """What a server accepts from a page, a link or an upload. The library's own limits are wider."""
 
+import math
+from dataclasses import replace
+
+from tdcore import Change, Document, Experiment, Study
 from tdcore.settings import Settings
 from tdcore.worlds import World
+from tdlab.display import Display
 
 LARGEST_SIDE = 100
+MOST_RACERS = 4
+CHECKPOINT_BYTES = 300_000_000  # for rewinding, shared by every tab
+MOST_ACTIONS = 20_000  # that were taken by hand
+MOST_EXPORTED = 200_000  # episodes in a CSV
+MOST_STUDY_CELLS = 200
+MOST_STUDY_POINTS = 500  # more episodes than this are averaged in bins
+MOST_STUDY_EPISODES = 200_000_000  # or steps, under a step limit: settings × runs × length
+LONGEST_STUDY_RUN = 20  # seconds
 MOST = {
     "episodes": 4_000_000,  # whose history takes 170 MB
+    "step_limit": 10**10,
+    "runs": 100_000,
     "horizon": 20_000,
-    "n": 128,
+    "n": 512,
     "planning_steps": 200,
     "most_sweeps": 100_000,
     "gambles": 16,
@@ -26,3 +41,41 @@ def check_settings(settings: Settings) -> None:
             f"the page shows at most {LARGEST_SIDE} × {LARGEST_SIDE} cells, "
             f"not {grid.width} × {grid.height}"
         )
+
+
+def _require(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise ValueError(f"this server allows at most {most:,} {what}, not {count:,}")
+
+
+def check_experiment(experiment: Experiment) -> None:
+    _require(len(experiment.agents), MOST_RACERS, "agents")
+    _require(len(experiment.events), MOST_ACTIONS, "changes and actions")
+    all_episodes = experiment.settings.episodes * len(experiment.agents)
+    _require(all_episodes, MOST["episodes"], "episodes, for all the agents together")
+    changed = (part for each in experiment.events if isinstance(each, Change) for part in each[1:])
+    for settings in (experiment.settings, experiment.world, *experiment.agents, *changed):
+        check_settings(settings)
+
+
+def fit_study(study: Study) -> Study:
+    """The study with curves that the page can hold, if it is within the limits."""
+    check_settings(study.settings)
+    cells = math.prod(study.shape)
+    _require(cells, MOST_STUDY_CELLS, "settings in a study")
+    unit = "steps" if study.by_steps else "episodes"
+    _require(cells * study.settings.runs * study.length, MOST_STUDY_EPISODES, f"{unit} in a study")
+    _require(study.length, MOST["episodes"], f"{unit} in each run of a study")
+    for cell in study.cells:
+        check_experiment(cell.experiment)
+    if study.points <= MOST_STUDY_POINTS:
+        return study
+    return replace(study, settings=study.settings.replace(points=MOST_STUDY_POINTS))
+
+
+def check_document(document: Document) -> None:
+    check_experiment(document.experiment)
+    document.experiment.check_changes()  # which builds tables, so it follows the checks of size
+    Display(**document.display)
+    if document.study:
+        fit_study(document.study)

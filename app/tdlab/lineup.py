@@ -8,8 +8,8 @@ import panel_material_ui as pmui
 
 from tdcore import Experiment, agents
 from tdlab.forms import Field, column, menu, remark
+from tdlab.limits import MOST_RACERS
 
-MOST_RACERS = 4
 USUAL_RIVALS = (agents.Sarsa, agents.QLearning, agents.ExpectedSarsa, agents.MonteCarlo)
 PREDICTING_RIVALS = (
     agents.TDPrediction,

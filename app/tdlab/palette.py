@@ -4,7 +4,18 @@ from bokeh.palettes import interp_palette
 
 BLUE, ORANGE, PURPLE = "#2b8cc4", "#d9780f", "#9a63c7"
 GREEN, GREY, MARK = "#009e73", "#8a8f99", "#d7301f"
-RUNS = (BLUE, ORANGE, PURPLE, "#c9b200", "#d6457f", "#56c2d6", "#8c5a3c", "#6b7be8")
+RUNS = (
+    BLUE,
+    ORANGE,
+    PURPLE,
+    "#c9b200",
+    "#d6457f",
+    "#56c2d6",
+    "#8c5a3c",
+    "#6b7be8",
+    "#6a9f2e",
+    "#e05a47",
+)
 PRIMARY = "#33508f"
 
 

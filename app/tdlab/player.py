@@ -57,16 +57,18 @@ class Player:
         self._failure = "Nothing has been loaded."
         self._focus, self._loads = Focus(), 0
         self._wanted_step: int | None = None  # of the timeline, which sends many as it is dragged
-        self._heading_for: int | None = None  # a step that the run has not reached before
+        self._heading_for: int | None = None  # a position from a link or a file
         self.thread = threading.Thread(target=self._work, name="tdlab player", daemon=True)
 
     @command
-    def load(self, experiment: Experiment, step: int | None = None) -> None:
-        """Play this experiment from its start, or pause it at a step."""
+    def load(
+        self, experiment: Experiment, position: int | None = None, playing: bool = True
+    ) -> None:
+        """Start this experiment, and hurry to a position in it if one is given."""
         self._loads += 1
-        self._playing = step is None
+        self._playing = playing
         self._begin(experiment)
-        self._heading_for = step or None
+        self._heading_for = position or None
 
     @command
     def adjust(self, experiment: Experiment) -> None:
@@ -168,6 +170,11 @@ class Player:
         if self._presenter:
             look(self._activity)
 
+    def is_watched(self) -> bool:
+        """For other threads, whose work should wait while the tab is hidden or gone."""
+        self._hear_news()  # a frame goes out, which the browser answers if it is there
+        return self._pacer.watched
+
     @command
     def close(self) -> None:
         self._open = False
@@ -205,7 +212,7 @@ class Player:
         finally:
             notice.cancel()
             notice.join()
-        self._presenter = Presenter(self._activity, self._shelf, self._hear_news)
+        self._presenter = Presenter(self._activity, self._shelf, self._hear_news, self.is_watched)
         self._failure, self._changed = "", True
         self._pacer.hurry()
 
@@ -274,11 +281,11 @@ class Player:
                 state = "Stopped" if activity.diverged else "Finished"
             frame = presenter.frame(self._display, state, self._focus, CHART_SECONDS)
             frame.picture["sequence"], frame.loads = pacer.send(), self._loads
+            frame.picture["hurrying"] = bool(self._heading_for)
             self._publish(frame)
 
-    def _catch_up(self, step: int) -> None:
-        learning = self._learner
-        if learning:
-            learning.run.advance(steps=step - learning.run.step_count, seconds=SLICE_SECONDS)
-        if not learning or learning.finished or learning.run.step_count >= step:
+    def _catch_up(self, position: int) -> None:
+        activity = self._activity
+        activity.head_for(position, SLICE_SECONDS)
+        if activity.finished or activity.position >= position:
             self._heading_for, self._changed = None, True

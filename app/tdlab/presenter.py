@@ -8,7 +8,8 @@ from typing import Any
 
 from tdcore import Experiment, Solution, diagnosis
 from tdcore.calculation import action_name
-from tdlab import charts, earlier, frames, inspection, layers, palette, tooltip
+from tdcore.naming import agent_names
+from tdlab import charts, frames, inspection, layers, palette, tooltip
 from tdlab.activities import Activity, Episodes, Learning, Planning, Racing
 from tdlab.charts import Charts, Scores
 from tdlab.display import Display
@@ -45,6 +46,7 @@ class Frame:
     cell_chart: Charts | None = None
     inspection: str | None = None
     actions: list[str] | None = None  # that can be taken by hand
+    replayable: Experiment | None = None  # for the address bar
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -54,7 +56,14 @@ def _same(one: Any, other: Any) -> bool:
 class Presenter:
     """`ready` is called, from any thread, when there is more of the exact answer to show."""
 
-    def __init__(self, activity: Activity, shelf: Shelf, ready: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        activity: Activity,
+        shelf: Shelf,
+        ready: Callable[[], None],
+        watched: Callable[[], bool],
+    ) -> None:
+        self._watched = watched
         self._activity, self._shelf, self._ready = activity, shelf, ready
         self.remark = ""  # about how this activity came to start
         self._seen: dict[str, tuple[Any, ...]] = {}
@@ -110,7 +119,9 @@ class Presenter:
             if old := self._trackers.pop(unit, None):
                 old.close()
             if read:
-                self._trackers[unit] = Tracker(Experiment.of(learning.run), unit, read, self._ready)
+                self._trackers[unit] = Tracker(
+                    Experiment.of(learning.run), unit, read, self._ready, self._watched
+                )
         if unit not in self._trackers:
             return None
         self._trackers[unit].follow(learning.run)
@@ -123,11 +134,19 @@ class Presenter:
         frame = Frame(
             {"state": state, "status": f"{state} · {activity.progress()}"}, activity.experiment
         )
+        frame.picture["position"] = activity.position
+        history = (
+            (activity.branches, activity.run.settings)
+            if isinstance(activity, Learning)
+            else (activity.experiment,)
+        )
+        if self._changed("replayable", *history):
+            frame.replayable = activity.replayable
         if display.policy_maps and state == "Finished":
             frame.closing = self, activity.count
         if self._changed("scene", display, lanes[0].world, focus.inspecting):
             agents = [activity.experiment.agent, *activity.experiment.rivals]
-            titles = earlier.agent_names(agents) if len(lanes) > 1 else []
+            titles = agent_names(agents) if len(lanes) > 1 else []
             frame.scene = frames.describe_scene(lanes[0], display, titles, focus.inspecting)
             self._notes = activity.experiment.world.notes()
 

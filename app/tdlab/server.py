@@ -2,39 +2,64 @@
 
 import errno
 import gc
+import logging
 import multiprocessing
+import secrets
 import socket
 import threading
 import webbrowser
+from typing import Any, NamedTuple
 
 import click
 import panel as pn
+from tornado.process import task_id
+from tornado.websocket import WebSocketClosedError
 
-from tdlab import compiler, resources
+from tdcore.checkpoints import Checkpoints
+from tdlab import compiler, limits, materials
 from tdlab.dashboard import create_page
 
 EVERYWHERE = ("0.0.0.0", "::", "")
 
 
-def _warm_up() -> None:
+class Options(NamedTuple):
+    address: str
+    port: int
+    origins: tuple[str, ...]
+    no_browser: bool
+    prefix: str
+    processes: int
+    password: str | None
+
+
+def _warm_up(first: bool) -> None:
     """The first agent compiles while the browser starts, and the rest in idle time."""
-    resources.first_experiment().start()
-    multiprocessing.get_context("spawn").Process(target=compiler.when_idle, daemon=True).start()
+    materials.first_experiment().start()
+    if first:
+        multiprocessing.get_context("spawn").Process(target=compiler.when_idle, daemon=True).start()
 
 
-def serve(address: str, port: int, origins: tuple[str, ...], open_browser: bool) -> None:
+def _open_server(options: Options) -> Any:
+    address, port = options.address, options.port
     hosts = ["localhost", "127.0.0.1", socket.gethostname() if address in EVERYWHERE else address]
+    login: dict[str, Any] = {}
+    if options.password:
+        login = {"basic_auth": options.password, "cookie_secret": secrets.token_urlsafe(32)}
     try:
-        server = pn.serve(
+        return pn.serve(
             {"/": create_page},
             address=address,
             port=port,
-            websocket_origin=[*(f"{host}:{port}" for host in hosts if ":" not in host), *origins],
+            prefix=options.prefix,
+            num_procs=options.processes,
+            websocket_origin=[*(f"{h}:{port}" for h in hosts if ":" not in h), *options.origins],
             title="tdlab",
             liveness=True,
+            check_unused_sessions_milliseconds=5000,
             start=False,
             show=False,
             verbose=False,
+            **login,
         )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
@@ -46,12 +71,25 @@ def serve(address: str, port: int, origins: tuple[str, ...], open_browser: bool)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--allow-origin") from None
 
+
+def _worth_logging(record: logging.LogRecord) -> bool:
+    """A tab that closes while a frame is on its way is no fault."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+
+
+def serve(options: Options) -> None:
+    Checkpoints.shared_bytes = limits.CHECKPOINT_BYTES // options.processes
     # The libraries' objects live for ever. Scanning them would stall every tab now and then.
     gc.freeze()
-    threading.Thread(target=_warm_up, daemon=True).start()
+    logging.getLogger("asyncio").addFilter(_worth_logging)
+    server = _open_server(options)
+    first = not task_id()
+    threading.Thread(target=_warm_up, args=(first,), daemon=True).start()
 
-    url = f"http://{'localhost' if address in (*EVERYWHERE, '127.0.0.1') else address}:{port}/"
-    click.echo(f"tdlab is at {url} (Ctrl-C stops it)")
-    if open_browser:
+    host = "localhost" if options.address in (*EVERYWHERE, "127.0.0.1") else options.address
+    url = f"http://{host}:{options.port}/{options.prefix.strip('/')}".rstrip("/") + "/"
+    if first:
+        click.echo(f"tdlab is at {url} (Ctrl-C stops it)")
+    if first and not options.no_browser:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     server.run_until_shutdown()

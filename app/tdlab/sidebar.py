@@ -8,13 +8,13 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from tdcore import RunSettings
+from tdcore import Document, RunSettings
 from tdcore.agents import PredictionAgent
 from tdcore.experiment import AGENT_FILES, Experiment, load_agents, methods
 from tdcore.planning import Planner
 from tdcore.settings import Settings
 from tdcore.worlds import WORLDS, World
-from tdlab import limits, resources
+from tdlab import limits, materials
 from tdlab.display import Display
 from tdlab.forms import Field, Form, column, menu, remark
 from tdlab.lineup import Lineup
@@ -30,11 +30,6 @@ COMPACT = {
 }
 
 
-def _chosen(settings: Settings) -> dict[str, Any]:
-    declared = settings.declared()
-    return {name: v for name, v in settings.values().items() if v != declared[name].default}
-
-
 def _carry(kind: type[Settings], values: dict[str, Any]) -> Any:
     agent = kind()
     for name, value in values.items():
@@ -48,17 +43,20 @@ class Sidebar:
         self,
         on_experiment: Callable[[Experiment, bool], None],
         on_display: Callable[[Display], None],
+        on_refusal: Callable[[str], None],
     ) -> None:
         """`on_experiment` also hears whether a fresh start is meant, as when a preset is chosen."""
-        self.experiment, self.display = resources.first_experiment(), Display()
+        self.experiment, self.display = materials.first_experiment(), Display()
         self._on_experiment, self._on_display = on_experiment, on_display
+        self._on_refusal = on_refusal
         # What the user has set is kept, so that trying a preset, world or agent loses nothing.
         self._own = self.experiment
         self._own_display: dict[str, Any] = {}
         self._own_worlds: dict[type, World] = {}
         self._agent_values: dict[str, Any] = {}
 
-        titles = {title: title for title in [*resources.presets(), CUSTOM]}
+        titles = {title: title for title, each in materials.presets().items() if not each.study}
+        titles[CUSTOM] = CUSTOM
         self._preset = Field(
             self._choose_preset,
             menu("Preset", "A ready-made experiment, which you can then change.", titles, CUSTOM),
@@ -139,11 +137,11 @@ class Sidebar:
 
     def _refresh(self) -> None:
         """A group's widgets are made when it is first opened, which keeps a new tab cheap."""
-        title, world = resources.title_of(self.experiment), self.experiment.world
+        title, world = materials.title_of(self.experiment), self.experiment.world
         if title is None:
             self._own, self._own_worlds[type(world)] = self.experiment, world
         self._preset.show(title or CUSTOM)
-        self._about.object = html.escape(resources.presets()[title].about) if title else ""
+        self._about.object = html.escape(materials.presets()[title].about) if title else ""
         self._world.show(type(world))
         self._rules.object = html.escape(world.rules())
         options = self._agent_options()
@@ -162,11 +160,24 @@ class Sidebar:
     def set_experiment(
         self, experiment: Experiment, display: Display | None = None, fresh: bool = False
     ) -> None:
-        self.experiment = experiment
+        try:
+            limits.check_experiment(experiment)
+        except ValueError as error:
+            self._on_refusal(str(error))
+            self._refresh()
+            return
+        self.experiment = replace(experiment, events=())
         self._on_experiment(experiment, fresh)
         if display and display != self.display:
             self.display = display
             self._on_display(display)
+        self._refresh()
+
+    def open(self, document: Document) -> None:
+        """Show a document's settings. Its own display settings come before the user's."""
+        self.experiment = replace(document.experiment, events=())
+        self.display = Display(**self._own_display | dict(document.display))
+        self._on_display(self.display)
         self._refresh()
 
     def follow(self, experiment: Experiment) -> None:
@@ -194,7 +205,7 @@ class Sidebar:
         for index, agent in enumerate(old):
             if source := getattr(agent, "source", None):
                 kind = latest.get((source[0], type(agent).__name__), type(agent))
-                new[index] = agent if kind is type(agent) else _carry(kind, _chosen(agent))
+                new[index] = agent if kind is type(agent) else _carry(kind, agent.chosen())
         if new != old:
             self.set_experiment(self._lineup.with_racers(self.experiment, new), fresh=True)
         self._refresh()
@@ -215,8 +226,9 @@ class Sidebar:
             self.set_experiment(self._with_racer(settings))
 
     def _choose_preset(self, title: str) -> None:
-        experiment, needs, _ = resources.presets().get(title) or (self._own, {}, "")
-        self.set_experiment(experiment, Display(**self._own_display | needs), fresh=True)
+        preset = materials.presets().get(title) or Document(self._own)
+        display = Display(**self._own_display | dict(preset.display))
+        self.set_experiment(preset.experiment, display, fresh=True)
 
     def _choose_world(self, kind: type[World]) -> None:
         world = self._own_worlds.get(kind) or kind()
@@ -229,7 +241,7 @@ class Sidebar:
         """Settings that are not defaults carry over, so two agents are compared on equal terms."""
         old = self._racer
         others = {name: v for name, v in self._agent_values.items() if name not in old.declared()}
-        self._agent_values = others | _chosen(old)
+        self._agent_values = others | old.chosen()
         agent = _carry(kind, self._agent_values)
 
         display = self.display

@@ -22,19 +22,19 @@ ROOM_TO_PRINT = 26  # pixels in a cell
 
 def summarise(run: Run, *, dark: bool = False) -> hv.Layout:
     """The learning curve and, for a grid, the policy maps."""
-    _load_bokeh()
+    load_bokeh()
     maps = list(policy_maps(run, dark=dark)) if run.world.grid else []
     return hv.Layout([learning_curve(run), *maps]).opts(shared_axes=False, toolbar="right")
 
 
-def _load_bokeh() -> None:
+def load_bokeh() -> None:
     if "bokeh" not in hv.Store.loaded_backends():
         hv.extension("bokeh", logo=False)
 
 
 def learning_curve(run: Run) -> hv.Overlay:
     """The discounted return; with test episodes, the total reward in training and in test."""
-    _load_bokeh()
+    load_bokeh()
     if run.settings.test_episodes:
         binner = coarse_binner(run, ("return", "test_return"))
         columns = binner.reduce(run.history, run.settings.episodes).columns
@@ -100,7 +100,7 @@ def policy_map(
     world: World, values: Values, policy: Values, state: int, dark: bool, size: Size
 ) -> hv.Overlay:
     """States whose value is NaN stay blank. Of a world with sheets, that of `state` is shown."""
-    _load_bokeh()
+    load_bokeh()
     grid = world.grid
     if grid is None:
         raise ValueError("this world has no grid to draw; td.worlds.FrozenLake, for one, has")

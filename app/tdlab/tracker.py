@@ -46,8 +46,14 @@ class Tracker:
     """`unit` is "episodes" or "steps". `ready` is called whenever `points` has been replaced."""
 
     def __init__(
-        self, experiment: Experiment, unit: str, read: Reader, ready: Callable[[], None]
+        self,
+        experiment: Experiment,
+        unit: str,
+        read: Reader,
+        ready: Callable[[], None],
+        watched: Callable[[], bool],
     ) -> None:
+        self._watched = watched
         self.points: list[Point] = []
         self._experiment, self._unit, self._read = experiment, unit, read
         self._ready, self._goal = ready, (0, False)
@@ -88,6 +94,10 @@ class Tracker:
                 due = min(due, goal)
             if due > goal or twin.finished:
                 self._moved.wait()
+                continue
+
+            if not self._watched():
+                self._closed.wait(0.5)
                 continue
 
             started = time.thread_time()

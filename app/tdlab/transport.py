@@ -21,7 +21,7 @@ ACTIONS = {
     "Extend": Action("more_time", "e"),
     "Summary": Action("insights"),
 }
-KEYS_HELP = "Space plays or pauses · B back · S step · N next episode · R restart · E extend"
+KEYS_HELP = "Keys: Space, B back, S step, N next, R restart, E extend"
 
 
 class Transport:

@@ -47,6 +47,14 @@ class Agent(Settings):
         super().__init_subclass__()
         cls.title = vars(cls).get("title", cls.__name__)
 
+    def __reduce__(self) -> Any:
+        """A user's agent travels to a worker as the text of its file."""
+        if self.source is None:
+            return super().__reduce__()
+        from tdcore.own_agents import rebuild
+
+        return rebuild, (*self.source, type(self).__name__, self.values())
+
     # Compiled into the run loop
 
     @staticmethod

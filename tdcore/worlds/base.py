@@ -91,7 +91,7 @@ class GivenWorld(World):
     def __eq__(self, other: Any) -> bool:
         return self is other
 
-    __hash__ = object.__hash__
+    __hash__, __reduce__ = object.__hash__, object.__reduce__
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.states} states, {self.actions} actions>"

@@ -1,7 +1,7 @@
 """FrozenLake, with Gymnasium's maps, state numbers and action numbers."""
 
 import functools
-from typing import Any
+from typing import Any, Self
 
 from tdcore.settings import Choice, Integer, Number, Switch, Text
 from tdcore.worlds.map_text import read_map
@@ -42,6 +42,10 @@ class FrozenLake(MapWorld):
         implied = [NEEDS[name] for name in values if name in NEEDS]
         super().__init__(**{"map_name": implied[0]} | values if implied else values)
         read_map(self.map)
+
+    def replace(self, **changes: Any) -> Self:
+        implied = [NEEDS[name] for name in changes if name in NEEDS]
+        return super().replace(**{"map_name": implied[0]} | changes if implied else changes)
 
     def relevant(self) -> list[str]:
         return [name for name in self.declared() if NEEDS.get(name) in (None, self.map_name)]

@@ -1,0 +1,41 @@
+"""The Lessons tab."""
+
+import html
+from collections.abc import Callable
+
+import panel as pn
+import panel_material_ui as pmui
+
+from tdcore import Document
+from tdlab import materials, resources
+from tdlab.forms import Field, column, menu
+
+PLAIN_MARKDOWN = {"linkify": False, "html": False}
+
+
+class LessonsView:
+    def __init__(self, open_document: Callable[[Document], None]) -> None:
+        self._open, self._body = open_document, column()
+        titles = {title: title for title in materials.lessons()}
+        first = next(iter(titles))
+        chooser = Field(self._show, menu("Lesson", "They build on one another.", titles, first))
+        self.panel = resources.region("reading", chooser.view, self._body)
+        self._show(first)
+
+    def _show(self, title: str) -> None:
+        self._body.objects = [self._view(part) for part in materials.lessons()[title].parts if part]
+
+    def _view(self, part: str | Document) -> pn.viewable.Viewable:
+        look = {"stylesheets": [resources.text("lesson.css")], "sizing_mode": "stretch_width"}
+        if isinstance(part, str):
+            return pn.pane.Markdown(part, renderer_options=PLAIN_MARKDOWN, margin=(0, 8), **look)
+        button = pmui.Button(
+            label=f"Try it: {part.title}",
+            icon="play_arrow",
+            on_click=lambda _: self._open(part),
+            size="small",
+            margin=(8, 8, 0, 8),
+        )
+        advice = pn.pane.HTML(f"<p>{html.escape(part.about)}</p>", margin=(0, 8), **look)
+        styles = {"background": "#5b84e022", "border-radius": "4px"}
+        return pn.Column(button, advice, styles=styles, sizing_mode="stretch_width", margin=(4, 8))

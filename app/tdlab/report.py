@@ -1,0 +1,31 @@
+"""A result as one HTML file that needs nothing else."""
+
+from typing import Any
+
+import holoviews as hv
+import jinja2
+import pandas as pd
+from bokeh.embed import components
+from bokeh.resources import Resources
+
+from tdcore import Document
+from tdlab.materials import ASSETS
+
+
+def as_html(
+    document: Document, title: str, status: str, table: pd.DataFrame, views: list[Any]
+) -> str:
+    script, plots = components([hv.render(view) for view in views])
+    template = jinja2.Template(
+        (ASSETS / "report.html").read_text(encoding="utf-8"), autoescape=True
+    )
+    return template.render(
+        title=title,
+        about=document.about,
+        status=status,
+        table=table,
+        source=document.text(),
+        bokeh=Resources("inline", components=["bokeh"]).render_js(),
+        script=script,
+        plots=plots,
+    )

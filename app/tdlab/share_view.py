@@ -1,0 +1,62 @@
+"""The Share tab: links, files and pictures."""
+
+from collections.abc import Callable
+from functools import partial
+
+import panel as pn
+import panel_material_ui as pmui
+
+from tdcore.files import LARGEST_FILE
+from tdlab.forms import remark
+
+DOWNLOADS = {
+    "Experiment (TOML)": "experiment.toml",
+    "Run so far (TOML)": "run.toml",
+    "Curves (CSV)": "episodes.csv",
+    "Values (CSV)": "values.csv",
+    "Grid (PNG)": "grid.png",
+    "Curves (PNG)": "curves.png",
+}
+ABOUT_LINKS = (
+    "A link holds the world, the agents, the seed, any changes on the way and the current step. "
+    "The address bar keeps one too, so reloading loses nothing."
+)
+ABOUT_FILES = "<code>tdlab run</code> and the library read these files. A saved run resumes."
+
+
+def _button(label: str, act: Callable[[], None], variant: str = "outlined") -> pmui.Button:
+    return pmui.Button(
+        label=label, on_click=lambda _: act(), variant=variant, size="small", margin=4
+    )
+
+
+class ShareView:
+    def __init__(
+        self,
+        copy_link: Callable[[], None],
+        download: Callable[[str], None],
+        upload: Callable[[bytes], None],
+    ) -> None:
+        chooser = pmui.FileInput(
+            label="Open a TOML file",
+            max_file_size=LARGEST_FILE,
+            variant="outlined",
+            size="small",
+            margin=4,
+        )
+
+        def receive(event: object) -> None:
+            if (contents := chooser.value) is not None:
+                chooser.clear()
+                upload(contents.encode() if isinstance(contents, str) else contents)
+
+        chooser.param.watch(receive, "value")
+        downloads = (_button(label, partial(download, name)) for label, name in DOWNLOADS.items())
+        self.panel = pn.Column(
+            pn.FlexBox(_button("Copy link", copy_link, "contained"), chooser),
+            remark(ABOUT_LINKS),
+            pn.FlexBox(*downloads),
+            remark(ABOUT_FILES),
+            sizing_mode="stretch_width",
+            margin=0,
+        )

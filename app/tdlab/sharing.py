@@ -1,0 +1,86 @@
+"""A tab's links, downloads and uploads."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from tdcore import Document, files
+from tdcore.naming import agent_names
+from tdlab import limits
+from tdlab.activities import Activity, Episodes
+from tdlab.curve_view import CurveView
+from tdlab.grid_view import GridView
+from tdlab.player import Player
+
+
+def file_text(name: str, document: Document, activity: Activity) -> str:
+    if name == "experiment.toml":
+        return document.text()
+    if name == "run.toml":
+        return replace(document, position=activity.position, study=None).text()
+
+    from tdlab import exports
+
+    if not isinstance(activity, Episodes):
+        raise ValueError("a planner has no episodes or action values to export")
+    names = agent_names(activity.experiment.agents)
+    if name == "values.csv":
+        return exports.as_csv(exports.values_frame(activity.runs, names))
+    if sum(run.episode for run in activity.runs) > limits.MOST_EXPORTED:
+        raise ValueError(
+            f"the page exports at most {limits.MOST_EXPORTED:,} episodes: "
+            "download the experiment, and give it to `tdlab run`"
+        )
+    return exports.as_csv(exports.history_frame(activity.runs, names))
+
+
+class Sharing:
+    """`describe` gives the tab's document, and `open_document` replaces it or raises ValueError."""
+
+    def __init__(
+        self,
+        grid: GridView,
+        curves: CurveView,
+        player: Player,
+        soon: Callable[..., None],
+        describe: Callable[[], Document],
+        open_document: Callable[[Document, bool], None],
+    ) -> None:
+        self._grid, self._curves, self._player = grid, curves, player
+        self._soon, self._describe, self._open = soon, describe, open_document
+
+    def refuse(self, problem: str) -> None:
+        self._grid.ask("announce", f"Nothing was changed: {problem}")
+
+    def write_address(self) -> None:
+        self._grid.channel.address = self._describe().fragment()
+
+    def copy_link(self) -> None:
+        self._grid.ask("copyLink")
+
+    def open_link(self, fragment: str) -> None:
+        try:
+            document = files.read_fragment(fragment)
+            self._open(document, not document.position or fragment.endswith("&play"))
+        except ValueError as error:
+            self.refuse(str(error))
+
+    def upload(self, contents: bytes) -> None:
+        try:
+            document = files.read(contents)
+            self._open(document, not document.position)
+        except ValueError as error:
+            self.refuse(str(error))
+
+    def download(self, name: str) -> None:
+        if name.endswith(".png"):
+            self._grid.ask("savePicture", name, self._curves.figure_ids() * (name == "curves.png"))
+            return
+        document = self._describe()
+
+        def write(activity: Activity) -> None:
+            try:
+                self._soon(self._grid.ask, "saveText", name, file_text(name, document, activity))
+            except ValueError as error:
+                self._soon(self._grid.ask, "announce", f"Nothing was saved: {error}")
+
+        self._player.inspect(write)

@@ -1,0 +1,159 @@
+"""HoloViews plots of a study's result, for the page, a report or a notebook."""
+
+import itertools
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+
+from tdcore import StudyResult
+from tdcore.calculation import number
+from tdcore.measures import MEASURES
+from tdlab import palette
+from tdlab.study_table import setting_name, table_frame, value_name
+from tdlab.summary import load_bokeh
+
+MOST_CURVES, MOST_POINTS = 10, 500
+FRAME = {"frame_width": 360, "frame_height": 250}
+CELL = hv.Dimension("cell", label="setting number")  # a click on a mark watches this setting
+
+
+def plot(result: StudyResult, measure: str | None = None) -> hv.Layout:
+    """The measure against what was swept, the learning curves, and a table."""
+    return (
+        hv.Layout([*plots(result, measure), table(result, measure)]).cols(2).opts(shared_axes=False)
+    )
+
+
+def plots(result: StudyResult, measure: str | None = None) -> list[Any]:
+    load_bokeh()
+    swept = len(result.plan.sweep)
+    views = [against_setting(result, measure)] if swept else []
+    views.append(learning_curves(result, measure))
+    return views + (heat_maps(result, measure) if swept == 2 else [])
+
+
+def _measure(result: StudyResult, measure: str | None) -> Any:
+    return MEASURES[measure or result.plan.measure]
+
+
+def _finish(result: StudyResult, layers: list[Any], title: str) -> hv.Overlay:
+    settings = result.plan.settings
+    limits = tuple(np.nan if end is None else end for end in (settings.plot_from, settings.plot_to))
+    return hv.Overlay(layers).opts(
+        title=title,
+        ylim=limits,
+        show_grid=True,
+        legend_position="bottom",
+        legend_cols=1 if max(len(each.label) for each in layers) > 26 else 2,
+        legend_opts={"label_text_font_size": "11px", "spacing": 0, "border_line_alpha": 0},
+        fontsize={"title": "13px"},
+        **FRAME,
+    )
+
+
+def _line(x: Any, mean: Any, margin: Any, axes: Any, label: str, colour: str) -> list[Any]:
+    known = np.isfinite(mean + margin)
+    band = hv.Area(
+        (x[known], (mean - margin)[known], (mean + margin)[known]), axes[0], [axes[1], "to"]
+    )
+    line = hv.Curve((x, mean), *axes, label=label)
+    return [band.opts(color=colour, alpha=0.2, line_width=0), line.opts(color=colour)]
+
+
+def _rows(result: StudyResult) -> Any:
+    """Setting numbers: a row runs through the first swept setting."""
+    numbers = np.arange(len(result.plan.cells)).reshape(result.plan.shape)
+    return np.moveaxis(numbers, 1, -1).reshape(-1, result.plan.shape[1])
+
+
+def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overlay:
+    kind, points = _measure(result, measure), result.plan.points
+    shown, title = list(range(len(result.plan.cells))), "Mean over runs, with 95% intervals"
+    if len(shown) > MOST_CURVES and result.plan.sweep:
+        merit = result.summary(measure).ravel() * (-1 if kind.lower_is_better else 1)
+        merit = np.where(np.isnan(merit) | (result.diverged.ravel() > 0), -np.inf, merit)
+        best = (row[merit[row].argmax()] for row in _rows(result))
+        shown = sorted(sorted(best, key=lambda index: -merit[index])[:MOST_CURVES])
+        title += f", at the best {next(iter(result.plan.sweep))}"
+
+    every = slice(None, None, -(-points // MOST_POINTS))
+    means, margins = (
+        each.reshape(-1, points)[:, every]
+        for each in (result.mean(measure), result.margin(measure))
+    )
+    axes, x = ("Step" if result.plan.by_steps else "Episode", kind.title), result.x(measure)[every]
+    layers = []
+    for index, colour in zip(shown, itertools.cycle(palette.RUNS)):
+        layers += _line(x, means[index], margins[index], axes, setting_name(result, index), colour)
+    return _finish(result, layers, title)
+
+
+def _summary_title(result: StudyResult, measure: str | None) -> str:
+    kind = _measure(result, measure)
+    span = f"{result.plan.length:,} {'steps' if result.plan.by_steps else 'episodes'}"
+    return f"{kind.title}, {'after' if kind.running_total else 'mean over'} {span}"
+
+
+def _positions(result: StudyResult, name: str) -> tuple[Any, Any]:
+    """Where each swept value lies on an axis, and ticks if the values are not numbers."""
+    values = result.plan.sweep[name]
+    if all(
+        isinstance(each, int | float | np.number) and not isinstance(each, bool) for each in values
+    ):
+        return np.array(values, float), None
+    return np.arange(len(values)), [(i, value_name(result, name, v)) for i, v in enumerate(values)]
+
+
+def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overlay:
+    name = next(iter(result.plan.sweep))
+    axes = str(result.plan.experiment.setting_names()[name].label), _measure(result, measure).title
+    (x, ticks), layers = _positions(result, name), []
+    mean, margin = result.summary(measure).ravel(), result.summary_margin(measure).ravel()
+    diverged, order = result.diverged.ravel(), np.argsort(x)
+    for row, colour in zip(_rows(result)[:, order], itertools.cycle(palette.RUNS)):
+        layers += _line(
+            x[order], mean[row], margin[row], axes, setting_name(result, row[0], 1), colour
+        )
+        columns = x[order], mean[row], diverged[row], np.where(diverged[row], "x", "circle"), row
+        marks = hv.Scatter(columns, axes[0], [axes[1], "diverged", "mark", CELL])
+        style = {"marker": "mark", "size": 7, "line_width": 2, "nonselection_alpha": 1}
+        layers.append(marks.opts(color=colour, tools=["tap", "hover"], **style))
+    title = _summary_title(result, measure) + " (×: some diverged)" * bool(diverged.any())
+    view = _finish(result, layers, title)
+    return view.opts(xticks=ticks) if ticks else view
+
+
+def heat_maps(result: StudyResult, measure: str | None = None) -> list[hv.Overlay]:
+    plan, summary = result.plan, result.summary(measure)
+    declared, size = plan.experiment.setting_names(), summary[0].size
+    axes = [str(declared[name].label) for name in plan.sweep]
+    texts = [
+        [number(v) if isinstance(v, int | float) else value_name(result, name, v) for v in values]
+        for name, values in plan.sweep.items()
+    ]
+    x, y = map(np.array, zip(*itertools.product(*texts), strict=True))
+    known = summary[np.isfinite(summary)] if np.isfinite(summary).any() else np.zeros(1)
+    low, high = plan.settings.plot_from, plan.settings.plot_to
+    limits = known.min() if low is None else low, known.max() + 1e-12 if high is None else high
+    views = []
+    for agent, values in enumerate(summary):
+        cells, diverged = agent * size + np.arange(size), result.diverged[agent].ravel()
+        heat = hv.HeatMap(
+            (x, y, values.ravel(), diverged, cells), axes, ["value", "diverged", CELL]
+        )
+        heat.opts(cmap="viridis", clim=limits, colorbar=True, tools=["tap", "hover"], xrotation=45)
+        crosses = hv.Points((x[diverged > 0], y[diverged > 0]), axes)
+        layers = [
+            heat,
+            *[crosses.opts(marker="x", size=9, color=palette.MARK)] * bool(diverged.any()),
+        ]
+        title = f"{plan.cells[cells[0]].name}: {_measure(result, measure).title.lower()}"
+        views.append(hv.Overlay(layers).opts(title=title, fontsize={"title": "13px"}, **FRAME))
+    return views
+
+
+def table(result: StudyResult, measure: str | None = None) -> hv.Table:
+    load_bokeh()
+    frame = table_frame(result, measure)
+    return hv.Table(frame).opts(width=720, height=min(30 + 26 * len(frame), 300))

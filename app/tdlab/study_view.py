@@ -1,0 +1,181 @@
+"""The Study tab: many seeds of whatever the sidebar describes."""
+
+import contextlib
+import html
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from bokeh.models import ColumnDataSource, Plot
+
+from tdcore import Document, Experiment, Study, StudyResult
+from tdcore.own_agents import describe_error
+from tdcore.studies import conduct, pool
+from tdlab import exports, limits, materials, resources, study_table
+from tdlab.forms import Field, menu, remark
+from tdlab.study_form import StudyForm
+
+FIRST_PICTURE, SLOWEST_PICTURES = 0.5, 5.0  # seconds
+YOURS = "What the sidebar describes"
+HELP = "The sidebar sets the world and the agents; add rivals under Race to compare several."
+CLICK = "Click a mark or a row of the table to watch one of that setting's runs."
+
+
+def _warm_up() -> None:
+    """The workers and HoloViews each take a second or so to start."""
+    workers = pool(niceness=10)
+    for _ in range(workers.slots):
+        workers.executor.submit(materials.presets)
+    from tdlab import study_plots
+
+    study_plots.load_bokeh()
+
+
+class StudyView:
+    def __init__(
+        self,
+        experiment: Callable[[], Experiment],
+        open_document: Callable[[Document], None],
+        soon: Callable[..., None],
+        download: Callable[[str, str], None],
+        changed: Callable[[], None],
+        watched: Callable[[], bool],
+    ) -> None:
+        self._watched = watched
+        self._experiment, self._open, self._soon = experiment, open_document, soon
+        self._result: StudyResult | None = None
+        self._cancelled = threading.Event()
+        self._books = {title: each for title, each in materials.presets().items() if each.study}
+        titles = {title: title for title in [YOURS, *self._books]}
+        self._book = Field(
+            lambda title: self._open(self._books[title]) if title in self._books else None,
+            menu("Study", "The book's experiments, which you can then change.", titles, YOURS),
+        )
+        self._about, self._form = remark(HELP), StudyForm(changed)
+        self._progress = pmui.LinearProgress(value=0, sizing_mode="stretch_width", margin=(6, 10))
+        self._status = pn.pane.HTML(css_classes=["study-status"], sizing_mode="stretch_width")
+
+        def export() -> None:
+            if self._result:
+                download("study.csv", exports.as_csv(self._result.curves_frame()))
+
+        buttons = [
+            pmui.Button(
+                label=label,
+                on_click=lambda _, act=act: act(),
+                variant=variant,
+                size="small",
+                margin=4,
+            )
+            for label, act, variant in [
+                ("Run the study", self.start, "contained"),
+                ("Cancel", self.cancel, "outlined"),
+                ("Download CSV", export, "outlined"),
+            ]
+        ]
+        self._figures = pn.FlexBox(margin=0)
+        controls = (self._book.view, self._about, self._form.view, pn.FlexBox(*buttons))
+        self.panel = resources.region(
+            "workspace",
+            resources.region("study-controls", *controls),
+            resources.region("study-results", self._progress, self._status, self._figures),
+        )
+        threading.Thread(target=_warm_up, daemon=True).start()
+
+    def show(self, experiment: Experiment) -> None:
+        self._form.offer(experiment)
+
+    def adopt(self, study: Study) -> None:
+        self._form.adopt(study)
+
+    def plan(self) -> Study:
+        return self._form.plan(self._experiment())
+
+    def _say(self, text: str) -> None:
+        self._status.object = html.escape(text[:1].upper() + text[1:])
+
+    def start(self) -> None:
+        try:
+            plan = self.plan()
+            title = next((name for name, each in self._books.items() if each.study == plan), YOURS)
+            plan = limits.fit_study(plan)
+        except ValueError as error:
+            self._say(f"{error}.")
+            return
+        self.cancel()
+        self._cancelled = threading.Event()
+        self._book.show(title)
+        self._about.object = html.escape(self._books[title].about if title in self._books else HELP)
+        self._say("Starting… An agent's first use compiles it, which takes a few seconds.")
+        threading.Thread(target=self._work, args=(plan, self._cancelled), daemon=True).start()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def _work(self, plan: Study, cancelled: threading.Event) -> None:
+        def send(callback: Callable[..., None], *arguments: Any) -> None:
+            if cancelled is self._cancelled:  # no newer study has begun
+                self._soon(callback, *arguments)
+
+        result, draw_at, report_at = None, 0.0, 0.0
+        try:
+            workers = pool(niceness=10)._replace(most_seconds=limits.LONGEST_STUDY_RUN)
+            with contextlib.closing(conduct(plan, workers)) as results:  # type: ignore[type-var]
+                for result in results:
+                    while not self._watched() and not cancelled.wait(0.5):
+                        pass
+                    if cancelled.is_set():
+                        break
+                    now = time.monotonic()
+                    if now >= report_at and result.progress[0]:
+                        send(self._report, result.snapshot(), True)
+                        report_at = now + 1
+                    if now >= draw_at and result.seconds > FIRST_PICTURE and result.progress[0]:
+                        send(self._reveal, self._draw(result.snapshot()))
+                        draw_at = time.monotonic() + min(result.seconds / 2, SLOWEST_PICTURES)
+            if result:
+                send(self._reveal, self._draw(result) if result.progress[0] else [])
+                send(self._report, result, False)
+        except Exception as error:
+            if not isinstance(error, ValueError):
+                logging.getLogger(__name__).exception("The study stopped")
+            send(
+                self._say,
+                f"The study stopped. {describe_error(error).removeprefix('ValueError: ')}",
+            )
+
+    def _draw(self, result: StudyResult) -> list[Any]:
+        """On the study's thread, as HoloViews is slow."""
+        import holoviews as hv
+
+        from tdlab import study_plots
+
+        figures = [
+            hv.render(view) for view in (*study_plots.plots(result), study_plots.table(result))
+        ]
+        for figure in figures:
+            for source in figure.select({"type": ColumnDataSource}):
+                if "cell" in source.data or not isinstance(figure, Plot):
+                    self._make_clickable(source, result.plan)
+        return figures
+
+    def _make_clickable(self, source: Any, plan: Study) -> None:
+        def watch(attr: str, old: Any, rows: list[int]) -> None:
+            for row in rows[:1]:
+                index = int(source.data["cell"][row]) if "cell" in source.data else row
+                source.selected.indices = []
+                self._open(Document(plan.cells[index].experiment))
+
+        source.selected.on_change("indices", watch)
+
+    def _reveal(self, figures: list[Any]) -> None:
+        self._figures.objects = [pn.pane.Bokeh(figure, margin=4) for figure in figures]
+
+    def _report(self, result: StudyResult, running: bool) -> None:
+        self._result, (done, planned) = result, result.progress
+        self._progress.value = round(100 * done / planned)
+        self._say(f"{study_table.progress(result, running)} {CLICK}")

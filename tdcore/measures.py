@@ -1,0 +1,48 @@
+"""What a study can measure. A line in `MEASURES` offers one in the page, files and commands."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tdcore.readings import Readings
+from tdcore.truth import Truth
+
+Probe = Callable[[], float]
+
+
+class Measure(NamedTuple):
+    """Either a column of the history, or a probe that is read as the run goes on."""
+
+    title: str
+    column: str = ""  # a field of `History`
+    probe: Callable[[Readings], Probe] | None = None  # made once, for many seeds of one run
+    running_total: bool = False  # its last value sums up a run; otherwise its mean does
+    lower_is_better: bool = False
+
+
+def _value_error(run: Any) -> Probe:
+    truth_in = functools.cache(lambda _world: Truth.of(run))
+
+    def read() -> float:
+        truth = truth_in(id(run.current_world))
+        if truth.solution is None:
+            raise ValueError("there is no value error, as the true values are unbounded: lower γ")
+        return truth.value_error(truth.learned_values(run))
+
+    return read
+
+
+MEASURES = {
+    "return": Measure("Total reward", "total"),
+    "discounted_return": Measure("Discounted return", "discounted_total"),
+    "length": Measure("Episode length", "length", lower_is_better=True),
+    "success": Measure("Share of successes", "success"),
+    "test_return": Measure("Total reward in test", "test_total"),
+    "test_discounted_return": Measure("Discounted return in test", "test_discounted_total"),
+    "left_first": Measure("Share that begin with action 0 (left)", "opened_left"),
+    "value_error": Measure("Value error (RMS)", probe=_value_error, lower_is_better=True),
+    "cumulative_reward": Measure(
+        "Cumulative reward", probe=lambda run: lambda: run.total_reward, running_total=True
+    ),
+    "episodes": Measure("Episodes done", probe=lambda run: lambda: run.episode, running_total=True),
+}

@@ -1,0 +1,41 @@
+"""Short names for settings that are being compared."""
+
+from collections.abc import Container, Iterable, Sequence
+
+from tdcore.schedules import Constant, Schedule
+from tdcore.settings import Choice, Setting, Settings, Text
+
+
+def describe(setting: Setting, value: object) -> str:
+    label = str(setting.label)
+    label = label if label.startswith(("Q", "V")) else label[0].lower() + label[1:]
+    if isinstance(value, Constant):
+        value = value.value
+    if value is None or isinstance(value, bool):
+        return f"{label} {'on' if value else 'off'}"
+    if isinstance(setting, Text):
+        return f"{label} {'/'.join(str(value).split())}" if len(str(value)) < 24 else f"own {label}"
+    if isinstance(setting, Choice):
+        return setting.options.get(value, f"own {label}").lower()  # type: ignore[call-overload]
+    if isinstance(value, Schedule):
+        numbers = ", ".join(f"{each:g}" for each in value.values().values())
+        return f"{label} {value.title.split(':')[0].lower()} {numbers}".strip()
+    return f"{label} {value:g}" if isinstance(value, float) else f"{label} {value}"
+
+
+def differences(
+    settings: Settings, others: Iterable[Settings], apart_from: Container[str] = ()
+) -> list[str]:
+    theirs, ours = [each.values() for each in others], settings.values()
+    return [
+        describe(settings.declared()[name], ours[name])
+        for name in settings.relevant()
+        if name not in apart_from
+        and any(each.get(name, ours[name]) != ours[name] for each in theirs)
+    ]
+
+
+def agent_names(agents: Sequence[Settings], apart_from: Container[str] = ()) -> list[str]:
+    """Each agent's title, with whatever sets it apart. Twins are numbered."""
+    names = [", ".join([each.title, *differences(each, agents, apart_from)]) for each in agents]
+    return [name + f" ({index + 1})" * (names.count(name) > 1) for index, name in enumerate(names)]

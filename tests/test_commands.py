@@ -1,0 +1,112 @@
+"""`tdlab run`, `study` and `list`."""
+
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from numpy.testing import assert_allclose
+
+import tdcore as td
+from harness import TDLAB
+from tdlab import exports
+from tdlab.cli import main
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def tdlab(*arguments, code=0):
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output
+
+
+def test_run_writes_the_librarys_numbers_and_overwrites_nothing():
+    tdlab("run", "gaussian-sarsa")
+    tdlab("run", "gaussian-sarsa", "--set", "alpha=.5", "--set", "mu=[7, 3]", "--set", "Seed=2")
+    run = td.Run(td.worlds.GaussianGrid(mu=(7, 3)), td.agents.Sarsa(alpha=0.5), seed=2).finish()
+    assert_allclose(pd.read_csv("tdlab-results/2/episodes.csv")["return"], run.history["return"])
+    assert_allclose(pd.read_csv("tdlab-results/2/values.csv")["q"], run.q.ravel())
+    assert_allclose(td.load("tdlab-results/2/experiment.toml").resume().q, run.q)
+    assert td.load("tdlab-results/1/experiment.toml").experiment.settings.seed == 0
+    assert "Q-learning" in tdlab("run", "race-cliff")
+    assert "never been found" in tdlab("run", "gaussian-moat")
+
+
+@pytest.mark.browser
+def test_a_study_from_a_file_has_a_report_that_stands_alone(tmp_path, browser):
+    title = "</title><script>window.ran = 1</script>"
+    (tmp_path / "mine.toml").write_text(
+        f'format = 1\ntitle = "{title}"\n'
+        'world.kind = "cliff"\nagent.kind = "sarsa"\nrun.episodes = 20'
+    )
+    tdlab("study", "mine.toml", "--runs", "5", "--sweep", "alpha=0.1, 0.5", "--out", "out")
+    result = td.study(
+        td.worlds.Cliff(), [td.agents.Sarsa()], episodes=20, runs=5, sweep={"alpha": [0.1, 0.5]}
+    )
+    assert_allclose(pd.read_csv("out/summary.csv")["return"], result.summary().ravel())
+    assert_allclose(pd.read_csv("out/curves.csv")["return"], result.mean().ravel())
+
+    page, requests = browser.new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "out" / "report.html").as_uri())
+    page.locator(".bk-Figure").nth(1).wait_for()
+    assert (page.locator("h1").text_content(), page.evaluate("window.ran")) == (title, None)
+    assert [url for url in requests if url.startswith("http")] == []
+    page.close()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "table", "unit"),
+    [
+        (["study", "figure-6-3-interim"], "summary", "k runs/s"),
+        (["run", "dyna-maze", "--set", "episodes=1000000"], "episodes", "k episodes/s"),
+    ],
+)
+def test_ctrl_c_writes_out_what_is_done(arguments, table, unit):
+    process = subprocess.Popen(
+        [TDLAB, *arguments, "--out", "."], stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+    next(line for line in process.stderr if unit in line)
+    process.send_signal(signal.SIGINT)
+    output, errors = process.communicate(timeout=120)
+    assert (process.returncode, "Traceback" in errors) == (130, False)
+    assert "Partial: stopped after" in output
+    assert pd.read_csv(f"partial-{table}.csv")["length"].notna().any()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "gausian-sarsa"], "Did you mean 'gaussian-sarsa'"),
+        (["run", "missing.toml"], "No such file"),
+        (["run", "windy", "--set", "alfa=1"], "Did you mean 'alpha'"),
+        (["run", "value-iteration"], "plans in sweeps"),
+        (["study", "windy", "--set", "run=3"], "Did you mean 'runs'"),
+        (["study", "windy", "--sweep", "alpha=0,1; 0,5"], "decimal commas"),
+        (["study", "windy", "--sweep", "alpha=3"], "alpha must be"),
+    ],
+)
+def test_bad_input_gets_a_message(arguments, message, tmp_path):
+    assert message in tdlab(*arguments, code=1)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_list_names_everything_without_the_dashboard():
+    code = (
+        "import sys; from tdlab import batch, cli;"
+        "cli.main(['list'], standalone_mode=False); print(*sys.modules)"
+    )
+    words = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert {"frozen-lake", "dyna-q-plus", "figure-6-5", "lake-diverges"} <= words
+    assert not {"panel", "bokeh", "holoviews"} & words
+
+
+def test_names_stay_text_in_a_spreadsheet():
+    frame = pd.DataFrame({"agent": ["=1+1", "SARSA"], "return": [-1.5, 2]})
+    assert exports.as_csv(frame) == "agent,return\n'=1+1,-1.5\nSARSA,2.0\n"

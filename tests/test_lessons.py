@@ -1,0 +1,224 @@
+"""Each lesson's experiments, and each of the book's figures, show what is claimed of them."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import tdcore as td
+from tdcore.studies import conduct, hire
+from tdlab import limits, materials
+
+pytestmark = pytest.mark.filterwarnings("ignore:All-NaN")
+TRIES = {
+    part.title: part
+    for lesson in materials.lessons().values()
+    for part in lesson.parts
+    if isinstance(part, td.Document)
+}
+CLAIMS = {}
+
+
+def claim(title):
+    return lambda check: CLAIMS.setdefault(title, check)
+
+
+def conducted(plan, most_runs):
+    plan = replace(plan, settings=plan.settings.replace(runs=min(plan.settings.runs, most_runs)))
+    with hire(plan, 1) as workers:
+        *_, result = conduct(plan, workers)
+    return result
+
+
+@functools.cache
+def figure(name, most_runs=100):
+    return conducted(materials.by_name()[name].study, most_runs)
+
+
+def outcome(document):
+    experiment = document.experiment
+    if document.study:
+        return figure(
+            next(n for n, each in materials.by_name().items() if each.study == document.study)
+        )
+    if isinstance(experiment.agent, td.planning.Planner):
+        return experiment.world, list(
+            experiment.agent.sweeps(experiment.world, experiment.settings.gamma)
+        )
+    return experiment.race().finish().runs if experiment.rivals else experiment.start().finish()
+
+
+def error(run):
+    truth = td.Truth.of(run)
+    return truth.value_error(truth.learned_values(run))
+
+
+@claim("an impatient agent")
+def _(planned):
+    world, sweeps = planned
+    assert (td.greedy_route(world, sweeps[-1].q), sweeps[-1].v[2]) == ([2, 1, 0], 0.5)
+
+
+@claim("a patient agent")
+def _(planned):
+    world, sweeps = planned
+    assert (td.greedy_route(world, sweeps[-1].q)[-1], round(sweeps[-1].v[2], 1)) == (8, 5.9)
+
+
+@claim("value iteration")
+def _(planned):
+    assert planned[1][-1].v[[1, 21]].round(1).tolist() == [24.4, 16.0]
+
+
+@claim("policy iteration")
+def _(planned):
+    world, sweeps = planned
+    first = next(each.number for each in sweeps if each.improvements)
+    assert sweeps[first - 1].v[3] == pytest.approx(-22, abs=0.3)
+    improved = td.evaluate(world, sweeps[first].policy, gamma=1)
+    assert improved.v == pytest.approx(td.solve(world, gamma=1).v)
+
+
+@claim("the same episode, twice")
+def _(runs):
+    one_step, whole = (np.flatnonzero(run.v != 0.5).tolist() for run in runs)
+    assert one_step == [runs[0].last_step.state]
+    assert whole == np.flatnonzero(runs[0].visits.any(axis=1)).tolist() != one_step
+
+
+@claim("100 runs of each")
+def _(result):
+    assert result.mean()[0, -1] < result.mean()[2:, -1].min() / 2
+    assert result.mean()[[0, 2], -1] == pytest.approx([0.037, 0.085], abs=0.012)
+
+
+@claim("wandering turns into a route")
+def _(run):
+    assert 22 <= run.history["length"][-50:].mean() < 24
+
+
+@claim("learning within an episode")
+def _(run):
+    assert run.history["length"][:3].mean() > 200
+    assert run.history["length"][-10:].max() <= 48
+
+
+@claim("harmonic schedules stall")
+def _(run):
+    assert error(run) > 5
+    assert len(td.greedy_route(run.world, run.q)) == 23
+
+
+@claim("exploring for ever")
+def _(run):
+    assert error(run) < 1e-6
+
+
+@claim("the cliff")
+def _(runs):
+    sarsa, q_learning = (td.greedy_route(run.world, run.q) for run in runs)
+    assert q_learning == [36, *range(24, 36), 47]
+    assert not set(sarsa) & set(range(26, 34))
+    assert runs[0].history["return"].sum() > runs[1].history["return"].sum()
+
+
+@claim("training and test part ways")
+def _(run):
+    assert run.history["return"][-500:].mean() == pytest.approx(0.5, abs=0.08)
+    assert run.history["test_return"][-500:].mean() > 0.98
+
+
+@claim("the best n")
+def _(result):
+    best = result.summary()[0].min(axis=0)
+    assert best[2] < min(best[0], best[-1])
+    assert best[[0, 2, 5]] == pytest.approx([0.347, 0.268, 0.364], abs=0.015)
+
+
+@claim("four steps")
+def _(run):
+    assert run.history["test_return"][-500:].mean() > 0.95
+
+
+@claim("ten steps")
+def _(run):
+    assert run.diverged
+
+
+@claim("one success")
+def _(run):
+    one_step = td.Run(run.world, td.agents.Sarsa(), episodes=1).finish()
+    assert np.count_nonzero(run.q) > 14 > np.count_nonzero(one_step.q) == 1
+
+
+@claim("the best λ")
+def _(result):
+    best = np.nanmin(result.summary()[0], axis=0)
+    assert best[2] == pytest.approx(0.261, abs=0.015)
+    assert best[2] < min(best[0], best[-1])
+    assert result.diverged[0, -1, -1] > 0 == result.diverged[0, 0].sum()
+
+
+@claim("more planning, fewer episodes")
+def _(result):
+    none, some, much = result.mean()[0]
+    assert much[4] < 25
+    assert none[4] > 200
+    needed = [np.argmax(each < 30) + 1 for each in (none, some, much)]
+    assert needed == pytest.approx([25, 5, 3], rel=0.25, abs=1)
+
+
+@claim("a shortcut opens")
+def _(result):
+    assert result.summary() == pytest.approx([297, 365], rel=0.07)
+
+
+@claim("a tight moat")
+def _(run):
+    assert run.successes == 0 < td.Truth.of(run).expected_return - 5
+
+
+@claim("optimism")
+def _(run):
+    assert (run.history["length"][-1], run.history["success"][-1]) == (22, True)
+
+
+@claim("no bonus at the goal")
+def _(planned):
+    world, sweeps = planned
+    route = td.greedy_route(world, sweeps[-1].q)
+    assert 70 not in route
+    assert {route[-1], route[-2]} & {55, 69, 71, 85}
+
+
+@pytest.mark.parametrize("title", TRIES)
+def test_a_lessons_claim(title):
+    CLAIMS[title](outcome(TRIES[title]))
+
+
+def test_everything_shipped_is_within_the_servers_limits():
+    documents = [document for _, document in materials.everything()]
+    assert len(documents) == len(materials.presets()) + len(CLAIMS)
+    for document in documents:
+        limits.check_document(document)
+
+
+def test_the_books_other_figures():
+    assert figure("example-6-5").summary() == pytest.approx([160], rel=0.05)
+    assert figure("example-6-6").mean()[:, -100:].mean(axis=1) == pytest.approx([-25, -50], abs=3)
+    interim = figure("figure-6-3-interim").summary()
+    assert interim[:, [0, -1]].ravel() == pytest.approx([-139, -72, -150, -75, -134, -44], rel=0.08)
+    assert (interim.argmax(axis=0) == 2).all()
+    sarsa, q_learning, expected = figure("figure-6-3-asymptotic", 1).summary()
+    assert sarsa[-1] < -500 < -23 < sarsa[0]
+    assert (q_learning, expected) == (
+        pytest.approx(10 * [-50.7], abs=1),
+        pytest.approx(10 * [-20.8], abs=0.4),
+    )
+    single, double = figure("figure-6-5", 2000).mean()
+    assert [single.max(), single[-1], double[-1]] == pytest.approx([0.94, 0.13, 0.07], abs=0.025)
+    assert figure("figure-8-4").summary() == pytest.approx([77, 132], rel=0.12)
+    true_online = figure("figure-12-8")
+    assert true_online.summary()[0, :, 2].min() == pytest.approx(0.255, abs=0.015)
+    assert not true_online.diverged.any()
