@@ -80,6 +80,8 @@ class Runner(Readings):
 
         self._scripted = steps in script.moves or isinstance(script.moves.get(steps + 1), Action)
         self._stop = min(script.next_stop(steps), change_at if steps < change_at else NEVER)
+        if self._scripted:
+            self._stop = steps + 1
 
     def _reconfigure(self) -> None:
         world, agent, machine = self.current_world, self.agent, self._machine

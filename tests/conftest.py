@@ -21,7 +21,7 @@ def skipped(config):
 
 def pytest_terminal_summary(terminalreporter, config):
     if skipped(config):
-        warning = f"{len(skipped(config))} TESTS WERE SKIPPED: the page has NOT been tested"
+        warning = f"{len(skipped(config))} TESTS WERE SKIPPED: the page has NOT been fully tested"
         terminalreporter.write_sep("!", warning, red=True, bold=True)
 
 

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parent.parent
 TDLAB = str(Path(sys.executable).with_name("tdlab"))
 PANEL = str(Path(sys.executable).with_name("panel"))
 BROWSER_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-quic"]
+BROWSER_FLAGS += ["--host-resolver-rules=MAP class.test 127.0.0.1"]  # another name for this machine
 LAPTOP = {"width": 1366, "height": 768}
 
 
@@ -28,8 +29,8 @@ def free_port():
 
 
 class Server:
-    def __init__(self, command=(TDLAB, "serve", "--no-browser"), path="/", **options):
-        self.port = free_port()
+    def __init__(self, command=(TDLAB, "serve", "--no-browser"), path="/", prefix="", **options):
+        self.port, self._prefix = free_port(), prefix
         self.url = f"http://localhost:{self.port}{path}"
         self._command, self._options = [*command, "--port", str(self.port)], options
 
@@ -41,7 +42,7 @@ class Server:
         for _ in range(600):
             with contextlib.suppress(OSError):
                 urllib.request.urlopen(
-                    f"http://127.0.0.1:{self.port}/static/js/bokeh.min.js"
+                    f"http://127.0.0.1:{self.port}{self._prefix}/static/js/bokeh.min.js"
                 ).close()
                 return self
             if self.process.poll() is not None:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from tdlab import activities, frames, materials, pacing
+from tdlab import activities, crowding, forms, frames, materials, pacing
 from tdlab.curves import Binner
 from tdlab.display import Display
 from tdlab.summary import summarise
@@ -114,3 +114,32 @@ def test_the_summary_renders_outside_the_page(episodes):
     assert hv.render(layout) is not None
     image = layout.traverse(specs=[hv.Image])[0]
     assert_allclose(image[0, 0], run.q[0].max() if episodes else np.nan)
+
+
+def test_a_stale_value_from_the_browser_is_not_the_users_choice():
+    heard, widget = [], forms.menu("World", "", {name: name for name in "abc"}, "a")
+    field = forms.Field(heard.append, widget)
+    field.show("b")
+    field.show("c")
+    widget.value = "b"
+    assert (heard, widget.value) == ([], "c")
+    for choice in "ab":
+        widget.value = choice
+    assert heard == ["a", "b"]
+
+
+def test_a_crowd_slows_its_frames_until_none_waits_and_then_recovers():
+    now = [0.0]
+    crowd = crowding.Crowd(lambda: now[0])
+
+    def live(seconds, wait):
+        for _ in range(10 * seconds):
+            now[0] += 0.1
+            crowd.note_wait(wait())
+
+    live(20, lambda: 0.5 if crowd.interval < 0.1 else 0)
+    assert 0.08 < crowd.interval < 0.14
+    live(20, lambda: 0)
+    assert crowd.interval == crowding.SHORTEST
+    rests = [crowd.rest_after_hurrying(tab, 1) for tab in range(3 * crowding.HURRYING_CORES)]
+    assert (rests[0], rests[-1]) == (0, 2)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import tdcore as td
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=15_000)
 
 PIXEL = """(canvas, [x, y]) =>
   [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data]"""

@@ -21,8 +21,8 @@ def inspector(tab):
 def typeset(tab):
     """The inspector's maths as plain characters."""
     expect(inspector(tab).locator("mjx-container").first).to_be_visible()
-    names = inspector(tab).locator("mjx-c").evaluate_all("all => all.map(c => c.classList[0])")
-    return unicodedata.normalize("NFKC", "".join(chr(int(name[5:], 16)) for name in names))
+    codes = inspector(tab).locator("use").evaluate_all("all => all.map(each => each.dataset.c)")
+    return unicodedata.normalize("NFKC", "".join(chr(int(code, 16)) for code in codes))
 
 
 def pause_at_start(tab):

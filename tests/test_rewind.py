@@ -227,3 +227,10 @@ def test_painting():
     for text, message in [("0 0", "line 1 must be"), ("\n2 0 1", "outside"), ("0 0 nan", "from")]:
         with pytest.raises(ValueError, match=message):
             worlds.from_text("SG", cell_rewards=text)
+
+
+def test_after_driving_the_compiled_loop_takes_over_again(monkeypatch):
+    run = td.Run(ROOM, agents.Sarsa())
+    run.act(RIGHT)
+    monkeypatch.setattr(run, "_go_in_python", None)
+    assert run.finish().episode == 500

@@ -1,14 +1,24 @@
 """Every documented way to install and start the page."""
 
+import asyncio
+import os
+import re
 import shutil
 import subprocess
 import sys
+import time
+import urllib.request
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from tornado.httpclient import HTTPClientError, HTTPRequest
+from tornado.websocket import websocket_connect
 
-from harness import PANEL, ROOT, TDLAB, Server, Tab
+import tdcore as td
+from harness import PANEL, ROOT, TDLAB, Server, Tab, free_port
+from tdlab import materials
 
 
 def call(*command, **options):
@@ -44,6 +54,68 @@ def test_it_opens_under_the_numeric_address_too(browser, server):
 def test_panel_serve(browser):
     with Server((PANEL, "serve", "app", "--address", "127.0.0.1"), "/app", cwd=ROOT) as server:
         assert_learns(browser, server.url)
+
+
+def test_a_foreign_origin_is_refused(server):
+    page = urllib.request.urlopen(server.url).read().decode()
+    token = re.search(r'"token":\s*"([^"]+)"', page)[1]
+
+    async def connect(origin):
+        request = HTTPRequest(f"ws://localhost:{server.port}/ws", headers={"Origin": origin})
+        (await websocket_connect(request, subprotocols=["bokeh", token])).close()
+
+    with ThreadPoolExecutor() as thread:  # Playwright has this thread's event loop
+        with pytest.raises(HTTPClientError, match="403"):
+            thread.submit(asyncio.run, connect("http://class.test")).result()
+        thread.submit(asyncio.run, connect(server.url[:-1])).result()
+
+
+@pytest.mark.parametrize("processes", ["1", "2"])
+def test_sigterm_stops_every_process_cleanly(processes):
+    with Server((TDLAB, "serve", "--no-browser", "--processes", processes)) as server:
+        time.sleep(2)
+        family = psutil.Process(server.process.pid).children(recursive=True)
+        server.process.terminate()
+        assert server.process.wait(20) == 0
+        _, left = psutil.wait_procs(family, timeout=10)
+        assert [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
+        assert "Traceback" not in server.log()
+
+
+@pytest.mark.browser
+def test_behind_nginx_under_another_name_and_path_with_a_password(browser, tmp_path):
+    nginx = shutil.which("nginx") or pytest.skip("nginx is not installed")
+    outside = free_port()
+    flags = ("--prefix", "/tdlab", "--allow-origin", f"class.test:{outside}", "--processes", "2")
+    secret = os.environ | {"TDLAB_PASSWORD": "sarsa"}
+    with Server((TDLAB, "serve", "--no-browser", *flags), prefix="/tdlab", env=secret) as server:
+        documented = re.search(
+            r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S
+        )
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        (tmp_path / "nginx.conf").write_text(
+            "daemon off; master_process off; pid pid; events {} http { access_log off; "
+            + "".join(f"{kind}_temp_path {kind}; " for kind in kinds)
+            + f"server {{ listen 127.0.0.1:{outside}; {documented[1].replace('5006', str(server.port))} }} }}"
+        )
+        proxy = subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"])
+        try:
+            time.sleep(1)
+            link = td.Document(materials.by_name()["windy"].experiment).fragment()
+            tab = Tab(browser, f"http://class.test:{outside}/tdlab/#{link}")
+            for password in ("wrong", "sarsa"):
+                tab.page.locator("input[name=username]").fill("student")
+                tab.page.locator("input[name=password]").fill(password)
+                assert tab.status.count() == 0
+                with tab.page.expect_navigation():
+                    tab.page.keyboard.press("Enter")
+            tab.wait_for(r"Episode \d\d of 200")
+            hosts = {url.split("/")[2] for url in tab.requests if url.startswith("http")}
+            assert (tab.errors, hosts) == ([], {f"class.test:{outside}"})
+            tab.close()
+        finally:
+            proxy.kill()
+            proxy.wait()
 
 
 @pytest.fixture(scope="module")

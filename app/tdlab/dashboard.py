@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from tdcore import Document, Experiment
 from tdcore.own_agents import AgentFileError
 from tdcore.planning import Planner
 from tdlab import limits, palette, resources
+from tdlab.crowding import CROWD
 from tdlab.curve_view import CellView, CurveView
 from tdlab.display import Display
 from tdlab.editor import Editor
@@ -29,6 +31,7 @@ from tdlab.share_view import ShareView
 from tdlab.sharing import Sharing
 from tdlab.sidebar import Sidebar
 from tdlab.study_view import StudyView
+from tdlab.tex import inline
 from tdlab.transport import KEYS_HELP, Transport
 
 TABS = ("Curves", "Inspect", "Edit", "Study", "Lessons", "Share")
@@ -54,7 +57,7 @@ class Dashboard:
         self._sidebar = Sidebar(
             self._play, self._set_display, lambda text: self._sharing.refuse(text)
         )
-        self._player = player = Player(self._sidebar.display, lambda f: self._soon(self._show, f))
+        self._player = player = Player(self._sidebar.display, self._publish)
         self._portraits = Portraits(player, self._soon, lambda: self.page.dark_theme)
         self._transport = Transport(
             {
@@ -68,7 +71,7 @@ class Dashboard:
                 "Summary": self._portraits.open_summary,
             }
         )
-        self._grid = GridView(list(self._transport.buttons.values()))
+        self._grid = GridView(list(self._transport.buttons.values()), self._soon)
         self._curves = CurveView(player.clear_earlier, player.seek_episode)
         self._formulas = pn.pane.HTML(
             disable_math=False,
@@ -151,9 +154,12 @@ class Dashboard:
         relay("key", lambda pressed: self._press(pressed.partition(":")[2]))
         relay("wound_to", lambda text: player.seek(int(json.loads(text)[1])))
         relay("stroke", self._paint)
-        relay("opened", lambda text: self._sharing.open_link(json.loads(text)[1]))
+        relay("opened", self._open_link)
         self.page.param.watch(self._change_theme, "dark_theme")
         self._tabs.param.watch(lambda event: self._open_tab(TABS[event.new]), "active")
+
+    def _open_link(self, text: str) -> None:
+        pn.state.onload(lambda: self._soon(self._sharing.open_link, json.loads(text)[1]))
 
     def _paint(self, stroke: str) -> None:
         if self._editor:
@@ -180,7 +186,7 @@ class Dashboard:
         if tab != "Share":  # which shares whichever was last looked at
             self._studying = tab == "Study"
         self._workspace.visible, self._study_room.visible = tab != "Study", tab == "Study"
-        self._grid.channel.update(brush=tab == "Edit", driving=tab == "Inspect")
+        self._grid.tell(brush=tab == "Edit", driving=tab == "Inspect")
         self._player.look(inspecting=tab == "Inspect")
         self._sharing.write_address()
         self._fill_side()
@@ -235,7 +241,7 @@ class Dashboard:
         if document.study:
             self._tabs.active = TABS.index("Study")
             self._build_study().adopt(document.study)
-            self._build_study().start()
+            self._build_study().start(document.about)
         elif self._tab == "Study":
             self._tabs.active = 0
 
@@ -268,10 +274,14 @@ class Dashboard:
         self._document.add_next_tick_callback(functools.partial(callback, *arguments))
 
     def _change_theme(self, event: Any) -> None:
-        self._grid.set_dark(event.new)
+        self._soon(self._grid.set_dark, event.new)
         self._portraits.redraw_maps()
 
-    def _show(self, frame: Frame) -> None:
+    def _publish(self, frame: Frame) -> None:
+        self._soon(self._show, frame, time.monotonic())
+
+    def _show(self, frame: Frame, published_at: float) -> None:
+        CROWD.note_wait(time.monotonic() - published_at)
         with pn.io.hold(self._document):
             self._grid.show(frame)
             if frame.charts:
@@ -295,7 +305,9 @@ class Dashboard:
     def _show_world(self, world: Any) -> None:
         if world is not self._world:
             self._world = world
-            self._formulas.object = "".join(f"<span>\\({tex}\\)</span>" for tex in world.formulas())
+            self._formulas.object = "".join(
+                f"<span>{inline(tex)}</span>" for tex in world.formulas()
+            )
             if self._editor:
                 self._editor.show(world)
 

@@ -3,6 +3,8 @@
 import contextlib
 import copy
 import itertools
+import math
+import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -17,6 +19,7 @@ from tdlab import resources
 LADDER = (1, 1.5, 2, 3, 5, 7)
 LONGEST_SLIDER = 10_000  # positions; a setting with more is typed
 TEMPERATURES = (0.001, 100)
+ECHO_SECONDS = 1.5
 LONGEST_TEXT = 400_000
 Changed = Callable[[Any], None]
 
@@ -26,11 +29,26 @@ class Field:
 
     def __init__(self, changed: Changed, widget: Any, trigger: str = "value") -> None:
         self.view, self._changed, self._showing = widget, changed, False
+        self._lately_shown: list[Any] = []
+        self._shown_at = -math.inf
         widget.param.watch(self._relay, trigger)
 
     def _relay(self, event: Any) -> None:
-        if not self._showing and event.new is not None:
+        if time.monotonic() - self._shown_at > ECHO_SECONDS:
+            self._lately_shown = []
+        if self._showing:
+            self._lately_shown.append(event.new)
+            self._shown_at = time.monotonic()
+        elif event.new in self._lately_shown[:-1]:
+            # Shown two values in quick succession, the browser can send the first one back.
+            self._put(self._lately_shown[-1])
+        elif event.new is not None:
+            self._lately_shown = []
             self._changed(event.new)
+
+    def _put(self, value: Any) -> None:
+        with self._quietly():
+            self.view.value = value
 
     @contextlib.contextmanager
     def _quietly(self) -> Iterator[None]:
@@ -41,8 +59,7 @@ class Field:
             self._showing = False
 
     def show(self, value: Any, span: Any = None) -> None:
-        with self._quietly():
-            self.view.value = value
+        self._put(value)
 
     def show_options(self, options: dict[str, Any], value: Any) -> None:
         if (options, value) != (self.view.options, self.view.value):
@@ -104,6 +121,10 @@ class Slider(Field):
         # The released value is set too, or a drag back to the old one would go unnoticed.
         with self._quietly(), edit_constant(self.view):
             self.view.param.update(**options, value=value, value_throttled=value)
+
+    def _put(self, value: Any) -> None:
+        with self._quietly(), edit_constant(self.view):
+            self.view.param.update(value=value, value_throttled=value)
 
 
 class PairField:

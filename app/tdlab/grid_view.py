@@ -4,6 +4,7 @@ The cells and marks have canvases of their own, so a frame costs the browser no 
 """
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import panel as pn
@@ -73,7 +74,8 @@ class Canvas(JSComponent):
 
 
 class GridView:
-    def __init__(self, buttons: list[Any]) -> None:
+    def __init__(self, buttons: list[Any], soon: Callable[..., None]) -> None:
+        self._soon = soon
         self.channel, self._errands = Channel(), 0
         self._scale = Scale("", 1)
         self._colours = LinearColorMapper(low=-1, high=1)
@@ -119,7 +121,11 @@ class GridView:
 
     def ask(self, errand: str, *arguments: Any) -> None:
         self._errands += 1
-        self.channel.errand = json.dumps([self._errands, errand, *arguments])
+        self.tell(errand=json.dumps([self._errands, errand, *arguments]))
+
+    def tell(self, **values: Any) -> None:
+        """A widget's callback may not hold the document's lock, which a Bokeh model needs."""
+        self._soon(lambda: self.channel.update(**values))
 
     def set_dark(self, dark: bool) -> None:
         self.channel.dark = dark

@@ -1,12 +1,12 @@
 """The inspector's account of a step, as HTML with TeX in it."""
 
-import html
 import re
 
 from tdcore import Explanation, Run, Update
 from tdcore.calculation import Line, action_name, entry_name, number, state_name, write_out
 from tdcore.journal import Decision
 from tdcore.learner import V
+from tdlab.tex import inline
 
 WRITTEN_OUT, LISTED = 2, 60  # updates
 TEX = {"₁": "_1", "₂": "_2", "Σ": r"\sum ", "max": r"\max ", "←": r"\leftarrow ", "→": r"\to "}
@@ -16,7 +16,7 @@ ALONE = "<p>The inspector explains one learning agent. This is a race or a plann
 
 
 def _math(tex: str) -> str:
-    return f"<span>\\({html.escape(tex, quote=False)}\\)</span>"
+    return f"<span>{inline(tex)}</span>"
 
 
 def _typeset(line: Line) -> str:

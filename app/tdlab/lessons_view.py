@@ -2,15 +2,27 @@
 
 import html
 from collections.abc import Callable
+from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from tdcore import Document
 from tdlab import materials, resources
 from tdlab.forms import Field, column, menu
+from tdlab.tex import inline
 
-PLAIN_MARKDOWN = {"linkify": False, "html": False}
+
+def _math(tex: str, options: dict[str, Any]) -> str:
+    return inline(r"\displaystyle " * options["display_mode"] + tex)
+
+
+# Panel's own Markdown pane takes TeX's backslashes for escapes.
+MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False}).enable("table").use(dollarmath_plugin, renderer=_math)
+)
 
 
 class LessonsView:
@@ -28,7 +40,7 @@ class LessonsView:
     def _view(self, part: str | Document) -> pn.viewable.Viewable:
         look = {"stylesheets": [resources.text("lesson.css")], "sizing_mode": "stretch_width"}
         if isinstance(part, str):
-            return pn.pane.Markdown(part, renderer_options=PLAIN_MARKDOWN, margin=(0, 8), **look)
+            return pn.pane.HTML(MARKDOWN.render(part), disable_math=False, margin=(0, 8), **look)
         button = pmui.Button(
             label=f"Try it: {part.title}",
             icon="play_arrow",

@@ -18,6 +18,7 @@ from tdcore.experiment import Experiment
 from tdcore.own_agents import describe_error, is_users_fault
 from tdlab import activities
 from tdlab.activities import Activity, Learning
+from tdlab.crowding import CROWD
 from tdlab.display import Display
 from tdlab.earlier import Shelf
 from tdlab.pacing import Pacer
@@ -25,6 +26,7 @@ from tdlab.presenter import CHART_SECONDS, Focus, Frame, Presenter
 
 SLICE_SECONDS = 0.008  # how long a command may wait for learning
 SLOW_START_SECONDS = 0.4
+FRAMES_TO_A_CHART = 20  # on a crowded server
 
 Arguments = ParamSpec("Arguments")
 
@@ -53,7 +55,7 @@ class Player:
         self._open, self._playing = True, True
         self._changed = False  # a command has made the picture out of date
         self._news_due: float | None = None  # when to show what the examiners have found
-        self._published_at = 0.0
+        self._published_at = self._resting_until = 0.0
         self._failure = "Nothing has been loaded."
         self._focus, self._loads = Focus(), 0
         self._wanted_step: int | None = None  # of the timeline, which sends many as it is dragged
@@ -244,7 +246,7 @@ class Player:
         wait = None if self._failure else self._pacer.seconds_until_resend()
         if self._commands.empty() and self._learning:
             if self._display.pace == "fast" or self._heading_for:
-                wait = 0.0
+                wait = max(self._resting_until - time.monotonic(), 0.0)
             elif self._pacer.has_room():
                 wait = self._pacer.seconds_until_due()
         if self._news_due is not None and not self._failure:
@@ -263,15 +265,13 @@ class Player:
             self._wanted_step, self._heading_for, self._changed = None, None, True
         if self._learning:
             due = pacer.has_room() and pacer.seconds_until_due() == 0
-            if self._heading_for:
-                self._catch_up(self._heading_for)
-            elif pace == "fast":
-                activity.hurry(SLICE_SECONDS)
+            if self._heading_for or pace == "fast":
+                self._hurry(activity)
             elif due:
                 activity.advance(pace)
             self._changed |= activity.finished
         if due:
-            pacer.schedule(self._display.interval / 1000)
+            pacer.schedule(max(self._display.interval / 1000, CROWD.interval))
         if self._news_due is not None and time.monotonic() >= self._news_due:
             self._news_due, self._changed = None, True
         if due or (self._changed and pacer.has_room(urgent=True)) or pacer.resend_due():
@@ -279,13 +279,19 @@ class Player:
             state = "Playing" if self._playing or self._heading_for else "Paused"
             if activity.finished:
                 state = "Stopped" if activity.diverged else "Finished"
-            frame = presenter.frame(self._display, state, self._focus, CHART_SECONDS)
+            chart_seconds = max(CHART_SECONDS, FRAMES_TO_A_CHART * CROWD.interval)
+            frame = presenter.frame(self._display, state, self._focus, chart_seconds)
             frame.picture["sequence"], frame.loads = pacer.send(), self._loads
             frame.picture["hurrying"] = bool(self._heading_for)
             self._publish(frame)
 
-    def _catch_up(self, position: int) -> None:
-        activity = self._activity
-        activity.head_for(position, SLICE_SECONDS)
-        if activity.finished or activity.position >= position:
-            self._heading_for, self._changed = None, True
+    def _hurry(self, activity: Activity) -> None:
+        if time.monotonic() < self._resting_until:
+            return
+        if self._heading_for:
+            activity.head_for(self._heading_for, SLICE_SECONDS)
+            if activity.finished or activity.position >= self._heading_for:
+                self._heading_for, self._changed = None, True
+        else:
+            activity.hurry(SLICE_SECONDS)
+        self._resting_until = time.monotonic() + CROWD.rest_after_hurrying(id(self), SLICE_SECONDS)

@@ -15,17 +15,18 @@ CLOSING_MAP = (280, 280)
 
 def _render(activity: Activity, dark: bool, closing: bool) -> Any:
     """HoloViews is slow to load and to render, so both happen on the player's thread."""
-    import holoviews as hv
+    from tdlab import rendering, summary
 
-    from tdlab import summary
+    def build() -> list[Any]:
+        size = CLOSING_MAP if closing else None
+        if isinstance(activity, Planning):
+            return [summary.sweep_map(activity.world, activity.sweep, dark, size)]
+        assert isinstance(activity, Episodes)
+        if closing:
+            return [summary.policy_maps(activity.runs[0], dark=dark, size=size)]
+        return [summary.summarise(run, dark=dark) for run in activity.runs]
 
-    size = CLOSING_MAP if closing else None
-    if isinstance(activity, Planning):
-        return [hv.render(summary.sweep_map(activity.world, activity.sweep, dark, size))]
-    assert isinstance(activity, Episodes)
-    if closing:
-        return [hv.render(summary.policy_maps(activity.runs[0], dark=dark, size=size))]
-    return [hv.render(summary.summarise(run, dark=dark)) for run in activity.runs]
+    return rendering.render(build)
 
 
 class Portraits:

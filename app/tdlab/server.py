@@ -4,9 +4,13 @@ import errno
 import gc
 import logging
 import multiprocessing
+import os
 import secrets
+import signal
 import socket
+import sys
 import threading
+import time
 import webbrowser
 from typing import Any, NamedTuple
 
@@ -77,12 +81,23 @@ def _worth_logging(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
+def _follow_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 def serve(options: Options) -> None:
     Checkpoints.shared_bytes = limits.CHECKPOINT_BYTES // options.processes
     # The libraries' objects live for ever. Scanning them would stall every tab now and then.
     gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
     logging.getLogger("asyncio").addFilter(_worth_logging)
-    server = _open_server(options)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    parent = os.getpid()
+    server = _open_server(options)  # with several processes, only the children return from this
+    if os.getpid() != parent:
+        threading.Thread(target=_follow_parent, args=(parent,), daemon=True).start()
     first = not task_id()
     threading.Thread(target=_warm_up, args=(first,), daemon=True).start()
 

@@ -52,7 +52,7 @@ class Sharing:
         self._grid.ask("announce", f"Nothing was changed: {problem}")
 
     def write_address(self) -> None:
-        self._grid.channel.address = self._describe().fragment()
+        self._grid.tell(address=self._describe().fragment())
 
     def copy_link(self) -> None:
         self._grid.ask("copyLink")

@@ -14,7 +14,7 @@ from tdlab.study_table import setting_name, table_frame, value_name
 from tdlab.summary import load_bokeh
 
 MOST_CURVES, MOST_POINTS = 10, 500
-FRAME = {"frame_width": 360, "frame_height": 250}
+FRAME = {"frame_width": 295, "frame_height": 260, "autohide_toolbar": True}
 CELL = hv.Dimension("cell", label="setting number")  # a click on a mark watches this setting
 
 
@@ -45,8 +45,14 @@ def _finish(result: StudyResult, layers: list[Any], title: str) -> hv.Overlay:
         ylim=limits,
         show_grid=True,
         legend_position="bottom",
-        legend_cols=1 if max(len(each.label) for each in layers) > 26 else 2,
-        legend_opts={"label_text_font_size": "11px", "spacing": 0, "border_line_alpha": 0},
+        legend_cols=1 if max(len(each.label) for each in layers) > 18 else 2,
+        legend_opts={
+            "label_text_font_size": "11px",
+            "spacing": 0,
+            "label_standoff": 4,
+            "label_width": 110,
+            "border_line_alpha": 0,
+        },
         fontsize={"title": "13px"},
         **FRAME,
     )
@@ -75,7 +81,8 @@ def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overl
         merit = np.where(np.isnan(merit) | (result.diverged.ravel() > 0), -np.inf, merit)
         best = (row[merit[row].argmax()] for row in _rows(result))
         shown = sorted(sorted(best, key=lambda index: -merit[index])[:MOST_CURVES])
-        title += f", at the best {next(iter(result.plan.sweep))}"
+        label = result.plan.experiment.setting_names()[next(iter(result.plan.sweep))].label
+        title += f"\nEach at its best {label[0].lower()}{label[1:]}"
 
     every = slice(None, None, -(-points // MOST_POINTS))
     means, margins = (
@@ -111,6 +118,9 @@ def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overl
     (x, ticks), layers = _positions(result, name), []
     mean, margin = result.summary(measure).ravel(), result.summary_margin(measure).ravel()
     diverged, order = result.diverged.ravel(), np.argsort(x)
+    low, high = result.plan.settings.plot_from, result.plan.settings.plot_to
+    if low is not None and high is not None:  # an interval wider than the plot would only flood it
+        margin = np.where(margin < high - low, margin, np.nan)
     for row, colour in zip(_rows(result)[:, order], itertools.cycle(palette.RUNS)):
         layers += _line(
             x[order], mean[row], margin[row], axes, setting_name(result, row[0], 1), colour
@@ -119,7 +129,7 @@ def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overl
         marks = hv.Scatter(columns, axes[0], [axes[1], "diverged", "mark", CELL])
         style = {"marker": "mark", "size": 7, "line_width": 2, "nonselection_alpha": 1}
         layers.append(marks.opts(color=colour, tools=["tap", "hover"], **style))
-    title = _summary_title(result, measure) + " (×: some diverged)" * bool(diverged.any())
+    title = _summary_title(result, measure) + "\n×: some runs diverged" * bool(diverged.any())
     view = _finish(result, layers, title)
     return view.opts(xticks=ticks) if ticks else view
 
@@ -148,7 +158,7 @@ def heat_maps(result: StudyResult, measure: str | None = None) -> list[hv.Overla
             heat,
             *[crosses.opts(marker="x", size=9, color=palette.MARK)] * bool(diverged.any()),
         ]
-        title = f"{plan.cells[cells[0]].name}: {_measure(result, measure).title.lower()}"
+        title = f"{plan.cells[cells[0]].name}: {_measure(result, measure).title}"
         views.append(hv.Overlay(layers).opts(title=title, fontsize={"title": "13px"}, **FRAME))
     return views
 
@@ -156,4 +166,14 @@ def heat_maps(result: StudyResult, measure: str | None = None) -> list[hv.Overla
 def table(result: StudyResult, measure: str | None = None) -> hv.Table:
     load_bokeh()
     frame = table_frame(result, measure)
-    return hv.Table(frame).opts(width=720, height=min(30 + 26 * len(frame), 300))
+
+    def widen_names(plot: Any, _element: Any) -> None:
+        for column, width in zip(
+            plot.handles["table"].columns, (330, 70, 70, 130, 130), strict=True
+        ):
+            column.width = width
+        plot.handles["table"].styles = {"font-size": "12px"}
+
+    return hv.Table(frame).opts(
+        hooks=[widen_names], index_position=None, width=740, height=min(30 + 26 * len(frame), 300)
+    )

@@ -41,16 +41,19 @@ def table_frame(result: StudyResult, measure: str | None = None) -> pd.DataFrame
     )
 
 
-def progress(result: StudyResult, running: bool) -> str:
+def progress(result: StudyResult, running: bool, since: StudyResult | None = None) -> str:
+    """The time left is judged by the pace `since` an earlier result, once the workers were up."""
     done, planned = result.progress
     text = f"{done:,} of {planned:,} runs"
     if result.complete:
         text = f"Finished {done:,} runs and {result.steps:,} steps in {result.seconds:.1f} s."
     elif not running:
         text = f"Partial: stopped after {text}."
-    elif done:
-        left = result.seconds * (planned - done) / done
+    elif since and done > since.progress[0]:
+        left = (result.seconds - since.seconds) * (planned - done) / (done - since.progress[0])
         text += (
             f", about {left:.0f} s left." if left < 100 else f", about {left / 60:.0f} min left."
         )
+    else:
+        text += "."
     return f"{text} {result.divergence()}".strip()

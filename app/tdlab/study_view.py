@@ -2,7 +2,9 @@
 
 import contextlib
 import html
+import importlib
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -19,7 +21,8 @@ from tdlab import exports, limits, materials, resources, study_table
 from tdlab.forms import Field, menu, remark
 from tdlab.study_form import StudyForm
 
-FIRST_PICTURE, SLOWEST_PICTURES = 0.5, 5.0  # seconds
+FIRST_WAIT = 1.2  # seconds that the first picture waits for every setting to have a run
+SLOWEST_PICTURES = 5.0
 YOURS = "What the sidebar describes"
 HELP = "The sidebar sets the world and the agents; add rivals under Race to compare several."
 CLICK = "Click a mark or a row of the table to watch one of that setting's runs."
@@ -30,9 +33,7 @@ def _warm_up() -> None:
     workers = pool(niceness=10)
     for _ in range(workers.slots):
         workers.executor.submit(materials.presets)
-    from tdlab import study_plots
-
-    study_plots.load_bokeh()
+    importlib.import_module("tdlab.rendering")
 
 
 class StudyView:
@@ -48,6 +49,7 @@ class StudyView:
         self._watched = watched
         self._experiment, self._open, self._soon = experiment, open_document, soon
         self._result: StudyResult | None = None
+        self._first: StudyResult | None = None
         self._cancelled = threading.Event()
         self._books = {title: each for title, each in materials.presets().items() if each.study}
         titles = {title: title for title in [YOURS, *self._books]}
@@ -57,7 +59,8 @@ class StudyView:
         )
         self._about, self._form = remark(HELP), StudyForm(changed)
         self._progress = pmui.LinearProgress(value=0, sizing_mode="stretch_width", margin=(6, 10))
-        self._status = pn.pane.HTML(css_classes=["study-status"], sizing_mode="stretch_width")
+        self._status = remark()
+        self._status.css_classes = ["study-status"]
 
         def export() -> None:
             if self._result:
@@ -98,7 +101,7 @@ class StudyView:
     def _say(self, text: str) -> None:
         self._status.object = html.escape(text[:1].upper() + text[1:])
 
-    def start(self) -> None:
+    def start(self, about: str = "") -> None:
         try:
             plan = self.plan()
             title = next((name for name, each in self._books.items() if each.study == plan), YOURS)
@@ -109,7 +112,9 @@ class StudyView:
         self.cancel()
         self._cancelled = threading.Event()
         self._book.show(title)
-        self._about.object = html.escape(self._books[title].about if title in self._books else HELP)
+        self._about.object = html.escape(
+            about or (self._books[title].about if title in self._books else HELP)
+        )
         self._say("Starting… An agent's first use compiles it, which takes a few seconds.")
         threading.Thread(target=self._work, args=(plan, self._cancelled), daemon=True).start()
 
@@ -121,7 +126,7 @@ class StudyView:
             if cancelled is self._cancelled:  # no newer study has begun
                 self._soon(callback, *arguments)
 
-        result, draw_at, report_at = None, 0.0, 0.0
+        result, drawn, draw_at, report_at = None, False, math.inf, 0.0
         try:
             workers = pool(niceness=10)._replace(most_seconds=limits.LONGEST_STUDY_RUN)
             with contextlib.closing(conduct(plan, workers)) as results:  # type: ignore[type-var]
@@ -134,9 +139,13 @@ class StudyView:
                     if now >= report_at and result.progress[0]:
                         send(self._report, result.snapshot(), True)
                         report_at = now + 1
-                    if now >= draw_at and result.seconds > FIRST_PICTURE and result.progress[0]:
+                    begun = [any(each.done for each in strands) for strands in result.strands]
+                    if draw_at == math.inf and any(begun):
+                        draw_at = now + FIRST_WAIT
+                    if now >= draw_at or (all(begun) and not drawn):
+                        drawn = True
                         send(self._reveal, self._draw(result.snapshot()))
-                        draw_at = time.monotonic() + min(result.seconds / 2, SLOWEST_PICTURES)
+                        draw_at = time.monotonic() + min(1 + result.seconds / 2, SLOWEST_PICTURES)
             if result:
                 send(self._reveal, self._draw(result) if result.progress[0] else [])
                 send(self._report, result, False)
@@ -150,13 +159,9 @@ class StudyView:
 
     def _draw(self, result: StudyResult) -> list[Any]:
         """On the study's thread, as HoloViews is slow."""
-        import holoviews as hv
+        from tdlab import rendering, study_plots
 
-        from tdlab import study_plots
-
-        figures = [
-            hv.render(view) for view in (*study_plots.plots(result), study_plots.table(result))
-        ]
+        figures = rendering.render(lambda: [*study_plots.plots(result), study_plots.table(result)])
         for figure in figures:
             for source in figure.select({"type": ColumnDataSource}):
                 if "cell" in source.data or not isinstance(figure, Plot):
@@ -177,5 +182,7 @@ class StudyView:
 
     def _report(self, result: StudyResult, running: bool) -> None:
         self._result, (done, planned) = result, result.progress
+        if self._first is None or self._first.plan is not result.plan or self._first.seconds < 2:
+            self._first = result
         self._progress.value = round(100 * done / planned)
-        self._say(f"{study_table.progress(result, running)} {CLICK}")
+        self._say(f"{study_table.progress(result, running, self._first)} {CLICK}")

@@ -50,6 +50,8 @@ def conduct(plan: Study, workers: Workers) -> Iterator[StudyResult]:
                 cell, strand = place = waiting.popleft()
                 # Jobs are short at first, so that every setting soon has something to show.
                 seconds = min((time.monotonic() - began) / max(len(cells), 3), LONGEST_JOB)
+                if not any(each.done for each in result.strands[cell]):
+                    seconds = 0
                 parts = cells[cell].experiment, seeds(strand), measures, plan.ends
                 job = Job(*parts, result.strands[cell][strand], seconds, workers.most_seconds)
                 under_way[workers.executor.submit(do_job, job, workers.stop)] = place

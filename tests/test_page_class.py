@@ -1,0 +1,142 @@
+"""Studies, lessons, links and files, in Chromium."""
+
+import re
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+from playwright.sync_api import expect
+
+import tdcore as td
+from harness import TDLAB, Server, Tab
+from tdcore.calculation import number
+from tdlab import materials
+from test_files import SAMPLES, SMALL
+from test_page import finish, library_run, wait_for_steps
+
+pytestmark = pytest.mark.browser
+
+
+def download(tab, label):
+    with tab.page.expect_download() as pending:
+        tab.press(label)
+    return pending.value.path()
+
+
+def upload(tab, contents):
+    file = {"name": "mine.toml", "mimeType": "application/toml", "buffer": contents}
+    tab.page.locator("input[type=file]").set_input_files(file)
+
+
+def test_a_study_of_what_is_being_watched(tab):
+    tab.choose("World", "Cliff")
+    tab.open_tab("Study")
+    status, values = (
+        tab.page.locator(".study-status > div"),
+        tab.page.get_by_label("Sweep: values", exact=True),
+    )
+    tab.choose("Sweep", "Step size α")
+    values.fill("0.25 3")
+    tab.press("Run the study")
+    expect(status).to_contain_text("Alpha must be a number from 0 to 1")
+    values.fill("0.25 0.75")
+    tab.press("Run the study")
+    expect(status).to_contain_text("Finished 60 runs", timeout=60_000)
+    result = td.study(
+        td.worlds.Cliff(), [td.agents.Sarsa()], gamma=1, runs=30, sweep={"alpha": [0.25, 0.75]}
+    )
+    expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(2)
+    assert_allclose(pd.read_csv(download(tab, "Download CSV"))["return"], result.mean().ravel())
+
+    tab.page.get_by_text(f"{number(result.summary()[0, 1])} ±").first.click()
+    tab.wait_for("Playing.*α 0.75")
+    expect(tab.canvas).to_be_visible()
+
+
+def test_a_books_figure_fills_in_and_cancel_keeps_what_is_done(tab):
+    tab.open_tab("Study")
+    tab.choose("Study", "Figure 6.3: the first 100 episodes")
+    status = tab.page.locator(".study-status > div")
+    expect(status).to_contain_text(re.compile("of 1,500,000 runs, about .* left"), timeout=60_000)
+    expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(2)
+    tab.press("Cancel")
+    expect(status).to_contain_text("Partial: stopped after")
+    assert pd.read_csv(download(tab, "Download CSV"))["runs"].between(1, 49_999).all()
+
+    tab.page.reload()
+    expect(status).to_contain_text("of 1,500,000 runs", timeout=60_000)
+    tab.choose("Study", "Figure 12.6: TD(λ)")
+    expect(status).to_contain_text(re.compile("Finished.*Runs that diverged"), timeout=60_000)
+    expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(3)
+
+
+def test_lessons_are_typeset_and_open_their_experiments(tab):
+    tab.open_tab("Lessons")
+    tab.press("Try it: a patient agent")
+    tab.wait_for("Finished · Sweep")
+    for title, lesson in list(materials.lessons().items())[1:]:
+        tab.choose("Lesson", title)
+        formulas = sum(part.count("$$") // 2 for part in lesson.parts if isinstance(part, str))
+        expect(tab.button(f"Try it: {lesson.parts[1].title}")).to_be_visible()
+        expect(tab.page.locator(".reading mjx-container")).to_have_count(formulas)
+        expect(tab.page.locator("mjx-merror")).to_have_count(0)
+
+
+def test_a_link_and_the_files_reproduce_a_changed_run(tab, open_tab):
+    tab.open_tab("Share")
+    upload(tab, (SAMPLES / "format-1-run.toml").read_bytes())
+    status = tab.wait_for("Paused.* 679 steps in all")
+    run = td.load(SAMPLES / "format-1-run.toml").resume()
+    assert_allclose(pd.read_csv(download(tab, "Values (CSV)"))["q"], run.q.ravel())
+    assert_allclose(pd.read_csv(download(tab, "Curves (CSV)"))["length"], run.history["length"])
+    assert_allclose(td.load(download(tab, "Run so far (TOML)")).resume().q, run.q)
+    assert td.load(download(tab, "Experiment (TOML)")).experiment == td.Experiment.of(run)
+    for label in ("Grid (PNG)", "Curves (PNG)"):
+        assert len(Image.open(download(tab, label)).getcolors(10**6)) > 100
+
+    for contents, message in [
+        (SMALL.replace("alpha", "<b>").encode(), "no sarsa setting '\"?<b>|not valid TOML"),
+        (b"# nothing", "must begin with"),
+    ]:
+        upload(tab, contents)
+        expect(tab.page.get_by_role("alert")).to_contain_text(re.compile(message))
+    tab.page.evaluate("location.hash = '#x=broken'")
+    expect(tab.page.get_by_role("alert")).to_contain_text("link is damaged")
+    assert tab.status.text_content() == status
+
+    tab.press("Copy link")
+    other = open_tab("#" + tab.page.get_by_label("Link").input_value().split("#")[1])
+    assert other.wait_for("Paused") == status
+    other.press("Play")
+    finish(other)
+    wait_for_steps(other, run.finish())
+
+
+def test_a_server_restart_loses_nothing_and_a_lecturers_folder_is_served(browser, tmp_path):
+    (tmp_path / "mine.toml").write_text('title = "<i>Week 1</i>"\n' + SMALL)
+    (tmp_path / "week1.md").write_bytes(
+        b'\xef\xbb\xbf# Mine\r\n\r\n<b>Hello</b> $x$\r\n```try\r\npreset = "mine"\r\n```\r\n'
+    )
+    server = Server((TDLAB, "serve", "--no-browser", "--materials", str(tmp_path)))
+    with server:
+        tab = Tab(browser, server.url).wait_until_moving()
+        tab.open_tab("Lessons")
+        tab.choose("Lesson", "Mine")
+        expect(tab.page.get_by_text("<b>Hello</b>")).to_be_visible()
+        tab.press("Try it: <i>Week 1</i>")
+        tab.open_tab("Edit")
+        tab.click_cell(0, 1, 2, 2)
+        expect(tab.page.locator(".reading").get_by_label("Map", exact=True)).to_have_value("S.\n#G")
+        tab.wait_for(r"Episode \d\d")
+        tab.pause()
+        status = tab.status.text_content()
+    expect(tab.page.get_by_role("alert")).to_contain_text("connection to the server was lost")
+    with server:
+        expect(tab.page.get_by_role("alert")).to_have_count(0, timeout=60_000)
+        assert tab.wait_for("Paused") == status
+        expect(tab.page.get_by_label("Map", exact=True)).to_have_value("S.\n#G")
+        tab.press("Play")
+        finish(tab)
+        wait_for_steps(tab, library_run(td.worlds.from_text("S.\n#G"), td.agents.Sarsa(alpha=0.5)))
+        tab.close()
