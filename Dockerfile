@@ -4,7 +4,7 @@ FROM python:3.13.5-slim
 ENV PATH=/opt/tdlab/bin:$PATH \
     PIP_NO_CACHE_DIR=1 \
     PYTHONUNBUFFERED=1 \
-    NUMBA_CACHE_DIR=/var/cache/tdlab \
+    NUMBA_CACHE_DIR=/tmp/tdlab \
     NUMBA_CPU_NAME=generic
 
 COPY container-pins.txt /tmp/
@@ -17,9 +17,10 @@ RUN pip install --no-deps /tmp/source && pip check && rm -r /tmp/source \
 
 USER 1000
 WORKDIR /home/tdlab
-RUN tdlab compile
+RUN NUMBA_CACHE_DIR=/var/cache/tdlab tdlab compile
 
 EXPOSE 5006
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
-    CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:5006/liveness')"]
-ENTRYPOINT ["tdlab", "serve", "--address", "0.0.0.0", "--no-browser"]
+    CMD python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:5006${TDLAB_PREFIX}/liveness')"
+# Numba reads only a cache that it could also write, and the file system may be read-only.
+ENTRYPOINT ["sh", "-c", "cp -r /var/cache/tdlab /tmp && exec tdlab serve --address 0.0.0.0 --no-browser \"$@\"", "tdlab"]

@@ -8,7 +8,7 @@ run: $(VENV)/has-app
 	$(BIN)/tdlab serve $(ARGS)
 
 test: $(VENV)/has-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/has-test
 	$(BIN)/ruff check .
@@ -18,7 +18,9 @@ lint: $(VENV)/has-test
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/engine.py
 	$(BIN)/python benchmarks/family.py
+	$(BIN)/python benchmarks/studies.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/page.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/classroom.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tdlab needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.13")'

@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 
 import tdcore as td
 from harness import LAPTOP, PANEL, Server, Tab, launch
+from tdlab import materials
 
 SECONDS = 6
 REPEATS = 5
@@ -79,7 +80,7 @@ def painting(browser, server):
             page.close()
         report(
             f"painted frames, {width}×{height}",
-            f"{ours:.0f} a second; DynamicMap {theirs:.1f}; {ours / theirs:.0f}×",
+            f"{ours:.0f} a second; DynamicMap {theirs:.1f}; {ours / theirs:.1f}×",
         )
 
 
@@ -111,11 +112,11 @@ def fast_pace(browser, server):
             tab = open_tab(browser, server, size)
             tab.drag("Display interval (ms)", fraction)
             tab.pause()
-            for _ in range(3):
+            for _ in range(2):
                 tab.press("Extend")
             tab.choose("Update", "As fast as possible")
             tab.page.wait_for_timeout(500)
-            shown = [each for each in watch(tab.page, tab.status, 3) if "Playing" in each[1]]
+            shown = [each for each in watch(tab.page, tab.status, 2) if "Playing" in each[1]]
             tab.close()
             (began, first), (ended, last) = shown[0], shown[-1]
             steps = [
@@ -186,6 +187,32 @@ def opening(browser, server):
     )
 
 
+def racing(browser, server):
+    tab = Tab(browser, server.url).wait_until_moving()
+    tab.choose("Preset", "Race: SARSA against Q-learning")
+    tab.drag("Display interval (ms)", 0)
+    tab.press("Restart")
+    report("a race of two", f"{frame_rate(tab.page, tab.status, 4):.0f} frames a second")
+    tab.close()
+
+
+def figures(browser, server):
+    tab, delays = Tab(browser, server.url).wait_until_moving(), {}
+    tab.status.evaluate(WATCH)
+    tab.open_tab("Study")
+    tab.page.wait_for_timeout(3000)  # the workers start while the user reads the menu
+    plot = tab.page.locator(".study-results .bk-Figure").first
+    for title in (title for title, each in materials.presets().items() if each.study):
+        tab.choose("Study", title)
+        plot.wait_for(timeout=60_000)
+        delays[title] = tab.page.evaluate("(performance.now() - released) / 1000")
+        tab.press("Cancel")
+        tab.page.wait_for_timeout(2500)
+    tab.close()
+    slowest = max(delays, key=delays.get).split(":")[0]
+    report("a book figure's first picture", f"{spread(delays.values())}, which is {slowest}")
+
+
 def long_runs(browser, _):
     for target in (1000, 1_000_000):
         with Server() as server:
@@ -236,7 +263,18 @@ def compiling(browser, _):
     )
 
 
-MEASURES = [painting, live_truth, fast_pace, pausing, rerunning, opening, long_runs, compiling]
+MEASURES = [
+    painting,
+    live_truth,
+    fast_pace,
+    pausing,
+    rerunning,
+    opening,
+    racing,
+    figures,
+    long_runs,
+    compiling,
+]
 
 if __name__ == "__main__":
     print("| measure | result |\n|---|---|")

@@ -26,7 +26,8 @@ def pytest_terminal_summary(terminalreporter, config):
 
 
 def pytest_sessionfinish(session):
-    if session.config.getoption("no_skips") and skipped(session.config):
+    in_charge = not hasattr(session.config, "workerinput")
+    if in_charge and session.config.getoption("no_skips") and skipped(session.config):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 

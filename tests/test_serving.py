@@ -96,7 +96,9 @@ def test_behind_nginx_under_another_name_and_path_with_a_password(browser, tmp_p
         (tmp_path / "nginx.conf").write_text(
             "daemon off; master_process off; pid pid; events {} http { access_log off; "
             + "".join(f"{kind}_temp_path {kind}; " for kind in kinds)
-            + f"server {{ listen 127.0.0.1:{outside}; {documented[1].replace('5006', str(server.port))} }} }}"
+            + f"server {{ listen 127.0.0.1:{outside}; "
+            + documented[1].replace("5006", str(server.port))
+            + "} }"
         )
         proxy = subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"])
         try:
@@ -104,7 +106,6 @@ def test_behind_nginx_under_another_name_and_path_with_a_password(browser, tmp_p
             link = td.Document(materials.by_name()["windy"].experiment).fragment()
             tab = Tab(browser, f"http://class.test:{outside}/tdlab/#{link}")
             for password in ("wrong", "sarsa"):
-                tab.page.locator("input[name=username]").fill("student")
                 tab.page.locator("input[name=password]").fill(password)
                 assert tab.status.count() == 0
                 with tab.page.expect_navigation():

@@ -96,7 +96,13 @@ def main(context: click.Context) -> None:
     help="Another name under which browsers open the page. May be repeated.",
 )
 @click.option("--no-browser", is_flag=True, help="Do not open the page in a browser.")
-@click.option("--prefix", default="", metavar="PATH", help="Serve under this path, behind a proxy.")
+@click.option(
+    "--prefix",
+    default="",
+    envvar="TDLAB_PREFIX",
+    metavar="PATH",
+    help="Serve under this path, behind a proxy.",
+)
 @click.option(
     "--processes",
     default=1,

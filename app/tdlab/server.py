@@ -49,6 +49,7 @@ def _open_server(options: Options) -> Any:
     login: dict[str, Any] = {}
     if options.password:
         login = {"basic_auth": options.password, "cookie_secret": secrets.token_urlsafe(32)}
+        login["login_template"] = str(materials.ASSETS / "login.html")
     try:
         return pn.serve(
             {"/": create_page},

@@ -112,6 +112,7 @@ class StudyView:
         self.cancel()
         self._cancelled = threading.Event()
         self._book.show(title)
+        self._figures.objects, self._progress.value = [], 0
         self._about.object = html.escape(
             about or (self._books[title].about if title in self._books else HELP)
         )
