@@ -107,8 +107,8 @@ class Model:
     def _arrays(self) -> tuple[Any, ...]:
         """Unsigned indices spare the compiled loop its checks for negative ones."""
         onward, counts = self.onward, self.offered.sum(axis=1)
-        rows, columns, counts = (np.uint32(x) for x in (onward.indptr, onward.indices, counts))
-        return rows, columns, counts, onward.data, np.array(self.reward, order="C")
+        indices = (each.astype(np.uint32) for each in (onward.indptr, onward.indices, counts))
+        return *indices, onward.data, np.array(self.reward, order="C")
 
     def sweep(self, gamma: float, v: Values, new: Values, floor: float, backward: bool) -> float:
         """new(s) ← maxₐ [r + γ Σ p v(s′)] for each state in turn; in place if `new` is `v`.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from tdlab import activities, crowding, forms, frames, materials, pacing
+from tdlab import activities, crowding, fields, frames, materials, pacing
 from tdlab.curves import Binner
 from tdlab.display import Display
 from tdlab.summary import summarise
@@ -117,8 +117,8 @@ def test_the_summary_renders_outside_the_page(episodes):
 
 
 def test_a_stale_value_from_the_browser_is_not_the_users_choice():
-    heard, widget = [], forms.menu("World", "", {name: name for name in "abc"}, "a")
-    field = forms.Field(heard.append, widget)
+    heard, widget = [], fields.menu("World", "", {name: name for name in "abc"}, "a")
+    field = fields.Field(heard.append, widget)
     field.show("b")
     field.show("c")
     widget.value = "b"

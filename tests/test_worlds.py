@@ -151,6 +151,7 @@ def test_a_map_as_people_type_it_is_the_clean_map(rows, between, line_end, start
     [
         ("SFF\n\nFG", {}, "row 3 has 2 cells, but the first row has 3"),
         ("SF\nFQ", {}, "row 2, cell 2: 'Q'"),
+        ("S,,F\n,F,G", {}, "row 2 or an earlier one has an empty cell"),
         ("FG", {}, "no start"),
         ("", {}, "no start"),
         ("S" * 1001, {}, "too large"),

@@ -20,7 +20,7 @@ from tdlab.crowding import CROWD
 from tdlab.curve_view import CellView, CurveView
 from tdlab.display import Display
 from tdlab.editor import Editor
-from tdlab.forms import column
+from tdlab.fields import column
 from tdlab.grid_view import GridView
 from tdlab.inspect_view import InspectView
 from tdlab.lessons_view import LessonsView

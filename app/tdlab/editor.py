@@ -8,7 +8,8 @@ import panel_material_ui as pmui
 from tdcore.worlds import TextGrid, World, as_map, paint
 from tdcore.worlds.editing import BRUSHES
 from tdlab import resources
-from tdlab.forms import Form, remark
+from tdlab.fields import button, remark
+from tdlab.forms import Form
 
 MOST_UNDONE = 100
 FIELDS = ("map", "slip", "wind", "step_reward", "goal_reward", "hole_reward", "cliff_reward")
@@ -38,12 +39,8 @@ class Editor:
             sizing_mode="stretch_width",
             margin=(8, 8),
         )
-        self._undo, self._redo = (
-            pmui.Button(
-                label=name, icon=name.lower(), on_click=move, variant="outlined", size="small"
-            )
-            for name, move in [("Undo", lambda _: self.move(-1)), ("Redo", lambda _: self.move(1))]
-        )
+        self._undo = button("Undo", lambda: self.move(-1), icon="undo")
+        self._redo = button("Redo", lambda: self.move(1), icon="redo")
         self._help, self._form = remark(), Form(changed)
         buttons = pn.Row(self._undo, self._redo, margin=0)
         parts = (self._help, self._brush, self._reward, buttons, self._form.view)

@@ -1,11 +1,12 @@
 """The Inspect tab: the latest step explained, and buttons to take the next by hand."""
 
 from collections.abc import Callable
+from functools import partial
 
 import panel as pn
-import panel_material_ui as pmui
 
 from tdlab import resources
+from tdlab.fields import button
 from tdlab.presenter import Frame
 
 ARROW_KEYS = {f"arrow{name}": name for name in ("left", "down", "right", "up")}
@@ -37,15 +38,9 @@ class InspectView:
             self._text.object = frame.inspection
         if frame.actions is not None and frame.actions != self._actions:
             self._actions = frame.actions
+            numbered = enumerate(frame.actions)
             buttons = [
-                pmui.Button(
-                    label=name,
-                    on_click=lambda _, action=action: self._act(action),
-                    variant="outlined",
-                    size="small",
-                    margin=0,
-                )
-                for action, name in enumerate(frame.actions)
+                button(name, partial(self._act, index), margin=0) for index, name in numbered
             ]
             hint = pn.pane.HTML("Drive with these, or the arrow keys:", margin=0, width=330)
             self._buttons.objects = [hint, *buttons] if buttons else []

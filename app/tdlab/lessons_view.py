@@ -5,13 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from tdcore import Document
 from tdlab import materials, resources
-from tdlab.forms import Field, column, menu
+from tdlab.fields import Field, button, column, menu
 from tdlab.tex import inline
 
 
@@ -41,13 +40,13 @@ class LessonsView:
         look = {"stylesheets": [resources.text("lesson.css")], "sizing_mode": "stretch_width"}
         if isinstance(part, str):
             return pn.pane.HTML(MARKDOWN.render(part), disable_math=False, margin=(0, 8), **look)
-        button = pmui.Button(
-            label=f"Try it: {part.title}",
+        start = button(
+            f"Try it: {part.title}",
+            lambda: self._open(part),
             icon="play_arrow",
-            on_click=lambda _: self._open(part),
-            size="small",
-            margin=(8, 8, 0, 8),
+            variant="contained",
+            margin=8,
         )
         advice = pn.pane.HTML(f"<p>{html.escape(part.about)}</p>", margin=(0, 8), **look)
         styles = {"background": "#5b84e022", "border-radius": "4px"}
-        return pn.Column(button, advice, styles=styles, sizing_mode="stretch_width", margin=(4, 8))
+        return pn.Column(start, advice, styles=styles, sizing_mode="stretch_width", margin=(4, 8))

@@ -7,7 +7,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from tdcore import Experiment, agents
-from tdlab.forms import Field, column, menu, remark
+from tdlab.fields import Field, button, column, menu, remark
 from tdlab.limits import MOST_RACERS
 
 USUAL_RIVALS = (agents.Sarsa, agents.QLearning, agents.ExpectedSarsa, agents.MonteCarlo)
@@ -33,12 +33,8 @@ class Lineup:
 
     def _build(self) -> None:
         self._built = True
-        self._add, self._remove = (
-            pmui.Button(
-                label=label, on_click=click, variant="outlined", size="small", margin=(4, 8)
-            )
-            for label, click in [("Add a rival", self._add_rival), ("Remove", self._remove_racer)]
-        )
+        self._add = button("Add a rival", self._add_rival)
+        self._remove = button("Remove", self._remove_racer)
         about = "The Agent menu and the Learning group belong to this racer."
         self._racer = Field(self._select, menu("Racer to set up", about, {"1": 0}, 0))
         self._sharing = Field(
@@ -74,7 +70,7 @@ class Lineup:
         self.selected = index
         self._reselected()
 
-    def _add_rival(self, _: object) -> None:
+    def _add_rival(self) -> None:
         """It starts on equal terms with the first."""
         racers = self.racers(self._experiment)
         first = racers[0]
@@ -84,7 +80,7 @@ class Lineup:
         self.selected = len(racers)
         self._changed(self.with_racers(self._experiment, [*racers, kind(**shared)]))
 
-    def _remove_racer(self, _: object) -> None:
+    def _remove_racer(self) -> None:
         racers = self.racers(self._experiment)
         del racers[self.selected]
         self._changed(self.with_racers(self._experiment, racers))

@@ -7,7 +7,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from tdcore.files import LARGEST_FILE
-from tdlab.forms import remark
+from tdlab.fields import button, remark
 
 DOWNLOADS = {
     "Experiment (TOML)": "experiment.toml",
@@ -22,12 +22,6 @@ ABOUT_LINKS = (
     "The address bar keeps one too, so reloading loses nothing."
 )
 ABOUT_FILES = "<code>tdlab run</code> and the library read these files. A saved run resumes."
-
-
-def _button(label: str, act: Callable[[], None], variant: str = "outlined") -> pmui.Button:
-    return pmui.Button(
-        label=label, on_click=lambda _: act(), variant=variant, size="small", margin=4
-    )
 
 
 class ShareView:
@@ -51,9 +45,9 @@ class ShareView:
                 upload(contents.encode() if isinstance(contents, str) else contents)
 
         chooser.param.watch(receive, "value")
-        downloads = (_button(label, partial(download, name)) for label, name in DOWNLOADS.items())
+        downloads = (button(label, partial(download, name)) for label, name in DOWNLOADS.items())
         self.panel = pn.Column(
-            pn.FlexBox(_button("Copy link", copy_link, "contained"), chooser),
+            pn.FlexBox(button("Copy link", copy_link, variant="contained"), chooser),
             remark(ABOUT_LINKS),
             pn.FlexBox(*downloads),
             remark(ABOUT_FILES),

@@ -16,7 +16,8 @@ from tdcore.settings import Settings
 from tdcore.worlds import WORLDS, World
 from tdlab import limits, materials
 from tdlab.display import Display
-from tdlab.forms import Field, Form, column, menu, remark
+from tdlab.fields import Field, column, menu, remark
+from tdlab.forms import Form
 from tdlab.lineup import Lineup
 
 CUSTOM = "Your own settings"

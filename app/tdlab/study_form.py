@@ -14,7 +14,8 @@ from tdcore.measures import MEASURES
 from tdcore.schedules import Rate
 from tdcore.settings import Choice, Number, Pair, Setting, Switch
 from tdcore.studies.plan import UNSWEPT
-from tdlab.forms import Field, Form, column, menu
+from tdlab.fields import Field, column, menu
+from tdlab.forms import Form
 from tdlab.typed_values import many_values
 
 NOTHING = "Nothing"

@@ -18,7 +18,7 @@ from tdcore import Document, Experiment, Study, StudyResult
 from tdcore.own_agents import describe_error
 from tdcore.studies import conduct, pool
 from tdlab import exports, limits, materials, resources, study_table
-from tdlab.forms import Field, menu, remark
+from tdlab.fields import Field, button, menu, remark
 from tdlab.study_form import StudyForm
 
 FIRST_WAIT = 1.2  # seconds that the first picture waits for every setting to have a run
@@ -67,18 +67,9 @@ class StudyView:
                 download("study.csv", exports.as_csv(self._result.curves_frame()))
 
         buttons = [
-            pmui.Button(
-                label=label,
-                on_click=lambda _, act=act: act(),
-                variant=variant,
-                size="small",
-                margin=4,
-            )
-            for label, act, variant in [
-                ("Run the study", self.start, "contained"),
-                ("Cancel", self.cancel, "outlined"),
-                ("Download CSV", export, "outlined"),
-            ]
+            button("Run the study", self.start, variant="contained"),
+            button("Cancel", self.cancel),
+            button("Download CSV", export),
         ]
         self._figures = pn.FlexBox(margin=0)
         controls = (self._book.view, self._about, self._form.view, pn.FlexBox(*buttons))

@@ -19,11 +19,17 @@ def _rows(text: str) -> list[str]:
     return text.splitlines()
 
 
+def _empty_cells(typed: str) -> list[int]:
+    cells = re.split(r"[,;\t]", typed.strip().rstrip(",;"))
+    return [index for index, cell in enumerate(cells) if not PADDING.sub("", cell)]
+
+
 def read_map(text: str) -> list[str]:
     """The rows, in capitals and with F for every free cell."""
     if len(text) > LONGEST_TEXT:
         raise ValueError(f"map is too large: at most {LARGEST_SIDE} × {LARGEST_SIDE} cells")
     rows: list[str] = []
+    gaps = None  # a spreadsheet's empty column is harmless, but any other gap would shift cells
     for number, typed in enumerate(_rows(text), start=1):
         row = PADDING.sub("", typed).upper()
         if not row:
@@ -32,6 +38,12 @@ def read_map(text: str) -> list[str]:
             raise ValueError(
                 f"map row {number}, cell {unknown.start() + 1}: {unknown[0]!r} is not a map "
                 "letter. Use S start, G goal, H hole, F or . free, # wall, C cliff"
+            )
+        if gaps is None:
+            gaps = _empty_cells(typed)
+        if gaps != _empty_cells(typed):
+            raise ValueError(
+                f"map row {number} or an earlier one has an empty cell: mark it F or ."
             )
         if rows and len(row) != len(rows[0]):
             raise ValueError(

@@ -1,0 +1,131 @@
+"""Rebuilds the settings reference, the book's figures and the README's recording.
+
+PYTHONPATH=tests python docs/make.py [settings] [figures] [recording]
+"""
+
+import io
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import tdcore as td
+from tdcore.experiment import METHODS
+from tdcore.schedules import SCHEDULES
+from tdlab import materials
+from tdlab.display import Display
+
+DOCS = Path(__file__).parent
+
+
+def settings_page():
+    lines = ["# Settings", "", "Made by `docs/make.py` from the declarations in the code."]
+    sections = {
+        "Runs, studies and the page": {
+            "run": td.RunSettings,
+            "study": td.StudySettings,
+            "display": Display,
+        },
+        "Worlds": td.worlds.WORLDS,
+        "Agents": METHODS,
+        "Schedules": SCHEDULES,
+    }
+    for heading, kinds in sections.items():
+        lines += ["", f"## {heading}"]
+        described = set()
+        for name, kind in kinds.items():
+            declared = kind.declared()
+            shared = [
+                f"`{key}`"
+                for key, each in declared.items()
+                if (key, repr(each.default), each.allowed(), each.doc) in described
+            ]
+            lines += ["", f"### `{name}`: {kind.title}", ""]
+            lines += [f"As above: {', '.join(shared)}.", ""] * bool(shared)
+            rows = [
+                f"| `{key}` | `{each.default!r}` | {each.allowed()} | {each.doc} |"
+                for key, each in declared.items()
+                if f"`{key}`" not in shared
+            ]
+            lines += (
+                ["| setting | default | accepts | meaning |", "|---|---|---|---|", *rows]
+                if rows
+                else []
+            )
+            lines += ["It has no settings."] * (not declared)
+            described |= {
+                (key, repr(each.default), each.allowed(), each.doc)
+                for key, each in declared.items()
+            }
+    return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip() + "\n"
+
+
+def settings():
+    (DOCS / "settings.md").write_text(settings_page(), encoding="utf-8")
+
+
+def figures():
+    from playwright.sync_api import sync_playwright
+
+    from harness import TDLAB, launch
+
+    lines = [
+        "# The book's figures",
+        "",
+        "Each is an ordinary study at full size, drawn here by `docs/make.py`. They are also in",
+        "the page's Study menu, where you can change them. Bands are 95% intervals over seeds.",
+    ]
+    (DOCS / "figures").mkdir(exist_ok=True)
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        page = launch(playwright).new_page()
+        for name, preset in materials.by_name().items():
+            if preset.study:
+                output = subprocess.check_output(
+                    [TDLAB, "study", name, "--out", folder], text=True, stderr=subprocess.DEVNULL
+                )
+                print(
+                    name,
+                    next(line for line in output.splitlines() if line.startswith("Finished")),
+                    flush=True,
+                )
+                page.goto(Path(folder, "report.html").as_uri())
+                shown = 0 if len(preset.study.cells) > 10 else -1
+                page.wait_for_timeout(1000)
+                page.locator(".bk-Figure").nth(shown).screenshot(
+                    path=DOCS / "figures" / f"{name}.png"
+                )
+                page.goto("about:blank")
+                lines += [
+                    "",
+                    f"## {preset.title}",
+                    "",
+                    preset.about,
+                    "",
+                    f"    tdlab study {name}",
+                    "",
+                ]
+                lines.append(f"![{preset.title}](figures/{name}.png)")
+    (DOCS / "figures.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def recording():
+    from PIL import Image
+    from playwright.sync_api import sync_playwright
+
+    from harness import Server, Tab, launch
+
+    with sync_playwright() as playwright, Server() as server:
+        tab, pictures = Tab(launch(playwright), server.url).wait_until_moving(), []
+        while tab.episode() < 170:
+            picture = Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB")
+            pictures.append(picture.resize((1025, 576), Image.Resampling.LANCZOS))
+            tab.page.wait_for_timeout(350)
+    colours = pictures[len(pictures) // 2].quantize(128, Image.Quantize.FASTOCTREE)
+    first, *rest = (each.quantize(palette=colours, dither=Image.Dither.NONE) for each in pictures)
+    first.save(DOCS / "recording.gif", save_all=True, append_images=rest, duration=300, loop=0)
+
+
+if __name__ == "__main__":
+    for make in (settings, figures, recording):
+        if make.__name__ in sys.argv or len(sys.argv) == 1:
+            make()
