@@ -235,7 +235,7 @@ def test_prediction_converges_to_a_given_policys_value(kind):
     policy = world.offered * [4, 3, 2, 1]
     policy = policy / policy.sum(axis=1, keepdims=True)
     agent = kind(policy=policy, alpha=Harmonic(100, start=0.1))
-    run = td.Run(world, agent, gamma=0.8, episodes=100_000, horizon=500).finish()
+    run = td.Run(world, agent, gamma=0.8, episodes=800_000, horizon=500).finish()
     assert_allclose(run.v, td.evaluate(world, policy, gamma=0.8).v, atol=0.03)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import tdcore as td
 from tdcore import agents
@@ -17,9 +18,12 @@ def test_the_lake_practical(target_epsilon, test_reward):
         td.Run(LAKE, agent, seed=seed, **PRACTICAL).finish().history for seed in range(300)
     ]
     first = np.array([np.append(each["success"], True).argmax() for each in histories])
-    # Until then the agent walks at random, so the wait is geometric, and its percentiles from 100
-    # seeds are rough: 40, 376 and 1,260.
-    assert np.percentile(first, [10, 50, 90]) == pytest.approx([40, 376, 1260], rel=0.25, abs=25)
+    # Until then the agent walks at random, so the wait is geometric.
+    wait = stats.geom(td.evaluate(LAKE, gamma=1, horizon=100).start_value, loc=-1)
+    assert stats.kstest(first, wait.cdf).pvalue > 0.01
+    # The separate implementation's percentiles came from 100 seeds, so they are this rough.
+    shares = [np.mean(first <= episode) for episode in (40, 376, 1260)]
+    assert shares == pytest.approx([0.1, 0.5, 0.9], abs=0.07)
     in_time = [each for each, found in zip(histories, first, strict=True) if found < 1500]
     assert len(in_time) / 300 == pytest.approx(0.92, abs=0.05)
     assert np.mean([each["return"][-300:] for each in in_time]) == pytest.approx(0.51, abs=0.02)

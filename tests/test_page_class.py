@@ -16,6 +16,11 @@ from test_files import SAMPLES, SMALL
 from test_page import finish, library_run, wait_for_steps
 
 pytestmark = pytest.mark.browser
+FIRST_MARK = """() => {
+  const marks = [...Bokeh.documents[0].all_models].find((model) => model.data_source?.data.cell)
+  const view = Bokeh.index.get_one(marks), box = view.plot_view.el.getBoundingClientRect()
+  return [box.left + view.glyph.sx[0], box.top + view.glyph.sy[0]]
+}"""
 
 
 def download(tab, label):
@@ -52,6 +57,11 @@ def test_a_study_of_what_is_being_watched(tab):
     tab.page.get_by_text(f"{number(result.summary()[0, 1])} ±").first.click()
     tab.wait_for("Playing.*α 0.75")
     expect(tab.canvas).to_be_visible()
+
+    tab.open_tab("Study")
+    x, y = tab.page.evaluate(FIRST_MARK)
+    tab.page.mouse.click(x, y)
+    tab.wait_for("Playing.*α 0.25")
 
 
 def test_a_books_figure_fills_in_and_cancel_keeps_what_is_done(tab):

@@ -53,7 +53,7 @@ class Dashboard:
     """Whatever the first screen does not show is built when it is first needed."""
 
     def __init__(self, document: bokeh.document.Document) -> None:
-        self._document, self._loads = document, 0
+        self._document, self._loads, self._closed = document, 0, False
         self._sidebar = Sidebar(
             self._play, self._set_display, lambda text: self._sharing.refuse(text)
         )
@@ -97,6 +97,7 @@ class Dashboard:
         document.on_session_destroyed(lambda _: self._close())
 
     def _close(self) -> None:
+        self._closed = True
         self._player.close()
         if self._study:
             self._study.cancel()
@@ -271,7 +272,8 @@ class Dashboard:
 
     def _soon(self, callback: Any, *arguments: Any) -> None:
         """The one safe way from the player's thread to the page."""
-        self._document.add_next_tick_callback(functools.partial(callback, *arguments))
+        if not self._closed:
+            self._document.add_next_tick_callback(functools.partial(callback, *arguments))
 
     def _change_theme(self, event: Any) -> None:
         self._soon(self._grid.set_dark, event.new)

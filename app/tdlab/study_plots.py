@@ -172,7 +172,6 @@ def table(result: StudyResult, measure: str | None = None) -> hv.Table:
             plot.handles["table"].columns, (330, 70, 70, 130, 130), strict=True
         ):
             column.width = width
-        plot.handles["table"].styles = {"font-size": "12px"}
 
     return hv.Table(frame).opts(
         hooks=[widen_names], index_position=None, width=740, height=min(30 + 26 * len(frame), 300)

@@ -12,7 +12,9 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import ColumnDataSource, Plot
+import param
+from bokeh.models import ColumnDataSource
+from panel.custom import JSComponent
 
 from tdcore import Document, Experiment, Study, StudyResult
 from tdcore.own_agents import describe_error
@@ -34,6 +36,14 @@ def _warm_up() -> None:
     for _ in range(workers.slots):
         workers.executor.submit(materials.presets)
     importlib.import_module("tdlab.rendering")
+
+
+class ChoiceTable(JSComponent):
+    rows = param.List()
+    chosen = param.List([0, 0])  # a count, so that a repeat is a change, and the row
+
+    _esm = "\n".join(resources.text(name) for name in ("dom.js", "table.js"))
+    _stylesheets = [resources.text("table.css")]  # noqa: RUF012
 
 
 class StudyView:
@@ -71,12 +81,15 @@ class StudyView:
             button("Cancel", self.cancel),
             button("Download CSV", export),
         ]
-        self._figures = pn.FlexBox(margin=0)
+        self._figures, self._table = pn.FlexBox(margin=0), ChoiceTable(margin=8)
+        self._table.param.watch(lambda event: self._watch(event.new[1]), "chosen")
         controls = (self._book.view, self._about, self._form.view, pn.FlexBox(*buttons))
         self.panel = resources.region(
             "workspace",
             resources.region("study-controls", *controls),
-            resources.region("study-results", self._progress, self._status, self._figures),
+            resources.region(
+                "study-results", self._progress, self._status, self._figures, self._table
+            ),
         )
         threading.Thread(target=_warm_up, daemon=True).start()
 
@@ -103,7 +116,7 @@ class StudyView:
         self.cancel()
         self._cancelled = threading.Event()
         self._book.show(title)
-        self._figures.objects, self._progress.value = [], 0
+        self._figures.objects, self._table.rows, self._progress.value = [], [], 0
         self._about.object = html.escape(
             about or (self._books[title].about if title in self._books else HELP)
         )
@@ -153,21 +166,24 @@ class StudyView:
         """On the study's thread, as HoloViews is slow."""
         from tdlab import rendering, study_plots
 
-        figures = rendering.render(lambda: [*study_plots.plots(result), study_plots.table(result)])
+        figures = rendering.render(lambda: study_plots.plots(result))
         for figure in figures:
             for source in figure.select({"type": ColumnDataSource}):
-                if "cell" in source.data or not isinstance(figure, Plot):
-                    self._make_clickable(source, result.plan)
+                if "cell" in source.data:
+                    self._make_clickable(source)
         return figures
 
-    def _make_clickable(self, source: Any, plan: Study) -> None:
+    def _make_clickable(self, source: Any) -> None:
         def watch(attr: str, old: Any, rows: list[int]) -> None:
-            for row in rows[:1]:
-                index = int(source.data["cell"][row]) if "cell" in source.data else row
+            if rows:
                 source.selected.indices = []
-                self._open(Document(plan.cells[index].experiment))
+                self._watch(int(source.data["cell"][rows[0]]))
 
         source.selected.on_change("indices", watch)
+
+    def _watch(self, cell: int) -> None:
+        if self._result and 0 <= cell < len(self._result.plan.cells):
+            self._open(Document(self._result.plan.cells[cell].experiment))
 
     def _reveal(self, figures: list[Any]) -> None:
         self._figures.objects = [pn.pane.Bokeh(figure, margin=4) for figure in figures]
@@ -176,5 +192,7 @@ class StudyView:
         self._result, (done, planned) = result, result.progress
         if self._first is None or self._first.plan is not result.plan or self._first.seconds < 2:
             self._first = result
+        frame = study_table.table_frame(result).astype(str)
+        self._table.rows = [list(frame.columns), *frame.to_numpy().tolist()]
         self._progress.value = round(100 * done / planned)
         self._say(f"{study_table.progress(result, running, self._first)} {CLICK}")
