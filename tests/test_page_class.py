@@ -17,8 +17,8 @@ from test_page import finish, library_run, wait_for_steps
 
 pytestmark = pytest.mark.browser
 FIRST_MARK = """() => {
-  const marks = [...Bokeh.documents[0].all_models].find((model) => model.data_source?.data.cell)
-  const view = Bokeh.index.get_one(marks), box = view.plot_view.el.getBoundingClientRect()
+  const view = [...Bokeh.index.all_views()].find((each) => each.model.data_source?.data.cell)
+  const box = view.plot_view.el.getBoundingClientRect()
   return [box.left + view.glyph.sx[0], box.top + view.glyph.sy[0]]
 }"""
 

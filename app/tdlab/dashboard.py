@@ -36,7 +36,7 @@ from tdlab.transport import KEYS_HELP, Transport
 
 TABS = ("Curves", "Inspect", "Edit", "Study", "Lessons", "Share")
 NAVIGATION = {
-    "& .MuiTab-root, & .MuiTab-root.Mui-selected": {"color": "white", "minWidth": 70},
+    "& .MuiTab-root, & .MuiTab-root.Mui-selected": {"color": "white !important", "minWidth": 70},
     "& .MuiTabs-indicator": {"backgroundColor": "white"},
 }
 

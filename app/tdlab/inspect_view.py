@@ -9,6 +9,7 @@ from tdlab import resources
 from tdlab.fields import button
 from tdlab.presenter import Frame
 
+HINT = "Drive with these, or the arrow keys:"
 ARROW_KEYS = {f"arrow{name}": name for name in ("left", "down", "right", "up")}
 
 
@@ -42,5 +43,5 @@ class InspectView:
             buttons = [
                 button(name, partial(self._act, index), margin=0) for index, name in numbered
             ]
-            hint = pn.pane.HTML("Drive with these, or the arrow keys:", margin=0, width=330)
+            hint = pn.pane.HTML(HINT, margin=0, width=330, styles={"font-size": "13px"})
             self._buttons.objects = [hint, *buttons] if buttons else []

@@ -45,6 +45,7 @@ def _finish(result: StudyResult, layers: list[Any], title: str) -> hv.Overlay:
         ylim=limits,
         show_grid=True,
         legend_position="bottom",
+        legend_offset=(0, 0),
         legend_cols=1 if max(len(each.label) for each in layers) > 18 else 2,
         legend_opts={
             "label_text_font_size": "11px",

@@ -59,6 +59,8 @@ def learning_curve(run: Run) -> hv.Overlay:
         frame_height=280,
         show_grid=True,
         legend_position="bottom",
+        legend_offset=(0, 0),
+        legend_opts={"label_text_font_size": "11px"},
     )
 
 
