@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 
 REVIEW_SECONDS = 0.2
-TOLERABLE_WAIT = 0.015
+TOLERABLE_WAIT = 0.025
 SHORTEST, LONGEST = 0.004, 2.0  # seconds between one tab's frames
 HURRYING_CORES = max((os.cpu_count() or 1) - 1, 1)  # one is left for the pages
 
