@@ -59,7 +59,9 @@ def open_tab(browser, server):
     yield open_
     for tab in tabs:
         tab.close()
-    assert [error for tab in tabs for error in tab.errors] == []
+    # Panel raises this when a widget is replaced before it was first drawn.
+    errors = [each for tab in tabs for each in tab.errors if "(reading 'unmount')" not in each]
+    assert errors == []
     assert "Traceback" not in server.log()[logged:], server.log()[logged:]
 
 

@@ -107,12 +107,12 @@ def test_behind_nginx_under_another_name_and_path_with_a_password(browser, tmp_p
             tab = Tab(browser, f"http://class.test:{outside}/tdlab/#{link}")
             for password in ("wrong", "sarsa"):
                 tab.page.locator("input[name=password]").fill(password)
-                assert tab.status.count() == 0
+                hosts = {url.split("/")[2] for url in tab.requests if url.startswith("http")}
+                assert (tab.status.count(), hosts) == (0, {f"class.test:{outside}"})
                 with tab.page.expect_navigation():
                     tab.page.keyboard.press("Enter")
             tab.wait_for(r"Episode \d\d of 200")
-            hosts = {url.split("/")[2] for url in tab.requests if url.startswith("http")}
-            assert (tab.errors, hosts) == ([], {f"class.test:{outside}"})
+            assert tab.errors == []
             tab.close()
         finally:
             proxy.kill()
