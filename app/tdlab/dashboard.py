@@ -10,6 +10,7 @@ from typing import Any
 import bokeh.document
 import panel as pn
 import panel_material_ui as pmui
+from panel.io.resources import get_dist_path
 from panel.util import edit_readonly
 
 from tdcore import Document, Experiment
@@ -220,11 +221,14 @@ class Dashboard:
                 self._side.objects = [self._curves.panel, *cell]
 
     def _play(self, experiment: Experiment, fresh: bool) -> None:
-        self._loads += 1
         if fresh or self._tab == "Study":
             self._player.load(experiment, playing=self._tab != "Study")
         else:
             self._player.adjust(experiment)
+        self._note_loaded(experiment)
+
+    def _note_loaded(self, experiment: Experiment) -> None:
+        self._loads += 1
         self._show_world(experiment.world)
         if self._study:
             self._study.show(experiment)
@@ -235,16 +239,16 @@ class Dashboard:
 
     def _open(self, document: Document, playing: bool = True) -> None:
         limits.check_document(document)
-        self._sidebar.open(document)
-        self._loads += 1
-        self._player.load(document.experiment, document.position, playing and not document.study)
-        self._show_world(document.experiment.world)
-        if document.study:
-            self._tabs.active = TABS.index("Study")
-            self._build_study().adopt(document.study)
-            self._build_study().start(document.about)
-        elif self._tab == "Study":
-            self._tabs.active = 0
+        experiment, study = document.experiment, document.study
+        with pn.io.hold(self._document):  # one message, so the browser lays out once
+            self._sidebar.open(document)
+            self._player.load(experiment, document.position, playing and not study)
+            self._note_loaded(experiment)
+            if study:
+                self._tabs.active = TABS.index("Study")
+                self._build_study().open(study, document.about)
+            elif self._tab == "Study":
+                self._tabs.active = 0
 
     def _describe(self) -> Document:
         study = None
@@ -318,4 +322,7 @@ def create_page() -> pmui.Page:
     pn.extension("mathjax")  # unlike KaTeX, it needs no fonts from another host
     document = pn.state.curdoc
     assert document is not None, "the page needs a Panel server"
+    # Panel sets this when it writes the HTML. A websocket that reaches another process gets a
+    # document without it, whose stylesheets would then come from a CDN.
+    document.template_variables["dist_url"] = get_dist_path()
     return Dashboard(document).page

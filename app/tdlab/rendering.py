@@ -14,4 +14,5 @@ _lock = threading.Lock()  # HoloViews keeps every view's options in one shared s
 def render(build: Callable[[], Iterable[Any]]) -> list[Any]:
     """`hv.render` would use the current document, which can be any tab's."""
     with _lock:
-        return [hv.renderer("bokeh").get_plot(view, doc=Document()).state for view in build()]
+        renderer = hv.renderer("bokeh").instance(webgl=False)  # the canvas is quicker at this size
+        return [renderer.get_plot(view, doc=Document()).state for view in build()]

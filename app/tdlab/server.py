@@ -22,6 +22,7 @@ from tornado.websocket import WebSocketClosedError
 from tdcore.checkpoints import Checkpoints
 from tdlab import compiler, limits, materials
 from tdlab.dashboard import create_page
+from tdlab.shared_pool import POOL
 
 EVERYWHERE = ("0.0.0.0", "::", "")
 
@@ -90,6 +91,7 @@ def _follow_parent(parent: int) -> None:
 
 def serve(options: Options) -> None:
     Checkpoints.shared_bytes = limits.CHECKPOINT_BYTES // options.processes
+    POOL.cores = max(POOL.cores // options.processes, 1)
     # The libraries' objects live for ever. Scanning them would stall every tab now and then.
     gc.freeze()
     gc.set_threshold(50_000, 20, 20)

@@ -1,21 +1,29 @@
 """HoloViews plots of a study's result, for the page, a report or a notebook."""
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import holoviews as hv
 import numpy as np
+from bokeh.models import NumeralTickFormatter
 
 from tdcore import StudyResult
 from tdcore.calculation import number
 from tdcore.measures import MEASURES
-from tdlab import palette
+from tdlab import palette, resources
 from tdlab.study_table import setting_name, table_frame, value_name
 from tdlab.summary import load_bokeh
 
 MOST_CURVES, MOST_POINTS = 10, 500
 FRAME = {"frame_width": 295, "frame_height": 260, "autohide_toolbar": True}
 CELL = hv.Dimension("cell", label="setting number")  # a click on a mark watches this setting
+
+
+class Line(NamedTuple):
+    label: str
+    x: Any
+    mean: Any
+    margin: Any
 
 
 def plot(result: StudyResult, measure: str | None = None) -> hv.Layout:
@@ -37,35 +45,44 @@ def _measure(result: StudyResult, measure: str | None) -> Any:
     return MEASURES[measure or result.plan.measure]
 
 
-def _finish(result: StudyResult, layers: list[Any], title: str) -> hv.Overlay:
-    settings = result.plan.settings
-    limits = tuple(np.nan if end is None else end for end in (settings.plot_from, settings.plot_to))
+def _limits(result: StudyResult, keep: Any = ()) -> tuple[float, float]:
+    """The study's own range for its plots, widened to keep some values in view. NaN is none."""
+    settings, known = result.plan.settings, [each for each in keep if np.isfinite(each)]
+    low, high = (np.nan if end is None else end for end in (settings.plot_from, settings.plot_to))
+    return np.min([low, *known]), np.max([high, *known])
+
+
+def _finish(layers: list[Any], title: str, limits: tuple[float, float]) -> hv.Overlay:
     return hv.Overlay(layers).opts(
         title=title,
         ylim=limits,
         show_grid=True,
         legend_position="bottom",
         legend_offset=(0, 0),
-        legend_cols=1 if max(len(each.label) for each in layers) > 18 else 2,
+        legend_limit=len(layers),
+        legend_cols=1 if max(len(each.label) for each in layers) > 26 else 2,
         legend_opts={
-            "label_text_font_size": "11px",
-            "spacing": 0,
-            "label_standoff": 4,
-            "label_width": 110,
+            "margin": 0,
             "border_line_alpha": 0,
+            "stylesheets": [resources.text("plot_legend.css")],
         },
         fontsize={"title": "13px"},
         **FRAME,
     )
 
 
-def _line(x: Any, mean: Any, margin: Any, axes: Any, label: str, colour: str) -> list[Any]:
-    known = np.isfinite(mean + margin)
-    band = hv.Area(
-        (x[known], (mean - margin)[known], (mean + margin)[known]), axes[0], [axes[1], "to"]
-    )
-    line = hv.Curve((x, mean), *axes, label=label)
-    return [band.opts(color=colour, alpha=0.2, line_width=0), line.opts(color=colour)]
+def _lines(lines: list[Line], axes: tuple[str, str]) -> list[Any]:
+    """The intervals are one layer, as each layer is slow both to make and to show."""
+    bands, curves = [], []
+    for (label, x, mean, margin), colour in zip(lines, itertools.cycle(palette.RUNS)):
+        curves.append(hv.Curve((x, mean), *axes, label=label).opts(color=colour))
+        if (known := np.isfinite(mean + margin)).any():
+            x, low, high = x[known], (mean - margin)[known], (mean + margin)[known]
+            outline = np.r_[x, x[::-1]], np.r_[low, high[::-1]]
+            bands.append(dict(zip(axes, outline, strict=True), colour=colour))
+    intervals = hv.Polygons(bands, list(axes), "colour")
+    intervals.opts(color="colour", alpha=0.2, line_alpha=0, show_legend=False, padding=0.02)
+    return [intervals, *curves] if bands else curves
 
 
 def _rows(result: StudyResult) -> Any:
@@ -80,8 +97,9 @@ def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overl
     if len(shown) > MOST_CURVES and result.plan.sweep:
         merit = result.summary(measure).ravel() * (-1 if kind.lower_is_better else 1)
         merit = np.where(np.isnan(merit) | (result.diverged.ravel() > 0), -np.inf, merit)
-        best = (row[merit[row].argmax()] for row in _rows(result))
-        shown = sorted(sorted(best, key=lambda index: -merit[index])[:MOST_CURVES])
+        best = [row[merit[row].argmax()] for row in _rows(result)]
+        kept = sorted(best, key=lambda index: -merit[index])[:MOST_CURVES]
+        shown = [index for index in best if index in kept]  # in the first plot's order and colours
         label = result.plan.experiment.setting_names()[next(iter(result.plan.sweep))].label
         title += f"\nEach at its best {label[0].lower()}{label[1:]}"
 
@@ -91,10 +109,9 @@ def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overl
         for each in (result.mean(measure), result.margin(measure))
     )
     axes, x = ("Step" if result.plan.by_steps else "Episode", kind.title), result.x(measure)[every]
-    layers = []
-    for index, colour in zip(shown, itertools.cycle(palette.RUNS)):
-        layers += _line(x, means[index], margins[index], axes, setting_name(result, index), colour)
-    return _finish(result, layers, title)
+    lines = [Line(setting_name(result, index), x, means[index], margins[index]) for index in shown]
+    view = _finish(_lines(lines, axes), title, _limits(result, means[shown, -1]))
+    return view.opts(xformatter=NumeralTickFormatter(format="0[.][0]a"))
 
 
 def _summary_title(result: StudyResult, measure: str | None) -> str:
@@ -116,22 +133,31 @@ def _positions(result: StudyResult, name: str) -> tuple[Any, Any]:
 def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overlay:
     name = next(iter(result.plan.sweep))
     axes = str(result.plan.experiment.setting_names()[name].label), _measure(result, measure).title
-    (x, ticks), layers = _positions(result, name), []
+    x, ticks = _positions(result, name)
     mean, margin = result.summary(measure).ravel(), result.summary_margin(measure).ravel()
     diverged, order = result.diverged.ravel(), np.argsort(x)
-    low, high = result.plan.settings.plot_from, result.plan.settings.plot_to
-    if low is not None and high is not None:  # an interval wider than the plot would only flood it
-        margin = np.where(margin < high - low, margin, np.nan)
-    for row, colour in zip(_rows(result)[:, order], itertools.cycle(palette.RUNS)):
-        layers += _line(
-            x[order], mean[row], margin[row], axes, setting_name(result, row[0], 1), colour
-        )
-        columns = x[order], mean[row], diverged[row], np.where(diverged[row], "x", "circle"), row
-        marks = hv.Scatter(columns, axes[0], [axes[1], "diverged", "mark", CELL])
-        style = {"marker": "mark", "size": 7, "line_width": 2, "nonselection_alpha": 1}
-        layers.append(marks.opts(color=colour, tools=["tap", "hover"], **style))
+    low, high = _limits(result)
+    margin = np.where(margin >= high - low, np.nan, margin)  # it would only flood the plot
+    rows, x = _rows(result)[:, order], x[order]
+    lines = [Line(setting_name(result, row[0], 1), x, mean[row], margin[row]) for row in rows]
+    cells, colours = rows.ravel(), np.resize(palette.RUNS, len(rows)).repeat(len(x))
+    shapes = np.where(diverged[cells], "x", "circle")
+    marks = hv.Scatter(
+        (np.tile(x, len(rows)), mean[cells], diverged[cells], cells, shapes, colours),
+        axes[0],
+        [axes[1], "diverged", CELL, "shape", "colour"],
+    ).opts(
+        color="colour",
+        marker="shape",
+        size=7,
+        line_width=2,
+        nonselection_alpha=1,
+        show_legend=False,
+        tools=["tap"],
+        hover_tooltips=[*axes, "diverged"],
+    )
     title = _summary_title(result, measure) + "\n×: some runs diverged" * bool(diverged.any())
-    view = _finish(result, layers, title)
+    view = _finish([*_lines(lines, axes), marks], title, (low, high))
     return view.opts(xticks=ticks) if ticks else view
 
 

@@ -2,9 +2,7 @@
 
 import contextlib
 import html
-import importlib
 import logging
-import math
 import threading
 import time
 from collections.abc import Callable
@@ -18,24 +16,23 @@ from panel.custom import JSComponent
 
 from tdcore import Document, Experiment, Study, StudyResult
 from tdcore.own_agents import describe_error
-from tdcore.studies import conduct, pool
+from tdcore.studies import conduct
 from tdlab import exports, limits, materials, resources, study_table
 from tdlab.fields import Field, button, menu, remark
+from tdlab.shared_pool import POOL
 from tdlab.study_form import StudyForm
 
-FIRST_WAIT = 1.2  # seconds that the first picture waits for every setting to have a run
+READABLE_RUNS = 100  # shared evenly among the settings; with fewer, a picture is mostly noise
+PATIENCE = 1.0  # seconds that a picture waits to become readable
 SLOWEST_PICTURES = 5.0
 YOURS = "What the sidebar describes"
 HELP = "The sidebar sets the world and the agents; add rivals under Race to compare several."
 CLICK = "Click a mark or a row of the table to watch one of that setting's runs."
 
 
-def _warm_up() -> None:
-    """The workers and HoloViews each take a second or so to start."""
-    workers = pool(niceness=10)
-    for _ in range(workers.slots):
-        workers.executor.submit(materials.presets)
-    importlib.import_module("tdlab.rendering")
+def _readable(result: StudyResult) -> bool:
+    fewest = min(sum(each.done for each in strands) for strands in result.strands)
+    return fewest * len(result.strands) >= READABLE_RUNS
 
 
 class ChoiceTable(JSComponent):
@@ -81,7 +78,7 @@ class StudyView:
             button("Cancel", self.cancel),
             button("Download CSV", export),
         ]
-        self._figures, self._table = pn.FlexBox(margin=0), ChoiceTable(margin=8)
+        self._figures, self._table = resources.region("study-plots"), ChoiceTable(margin=8)
         self._table.param.watch(lambda event: self._watch(event.new[1]), "chosen")
         controls = (self._book.view, self._about, self._form.view, pn.FlexBox(*buttons))
         self.panel = resources.region(
@@ -91,13 +88,14 @@ class StudyView:
                 "study-results", self._progress, self._status, self._figures, self._table
             ),
         )
-        threading.Thread(target=_warm_up, daemon=True).start()
+        threading.Thread(target=POOL.warm_up, daemon=True).start()
 
     def show(self, experiment: Experiment) -> None:
         self._form.offer(experiment)
 
-    def adopt(self, study: Study) -> None:
+    def open(self, study: Study, about: str) -> None:
         self._form.adopt(study)
+        self.start(about)
 
     def plan(self) -> Study:
         return self._form.plan(self._experiment())
@@ -131,28 +129,29 @@ class StudyView:
             if cancelled is self._cancelled:  # no newer study has begun
                 self._soon(callback, *arguments)
 
-        result, drawn, draw_at, report_at = None, False, math.inf, 0.0
+        result, draw_at, report_at = None, 0.0, 0.0
         try:
-            workers = pool(niceness=10)._replace(most_seconds=limits.LONGEST_STUDY_RUN)
-            with contextlib.closing(conduct(plan, workers)) as results:  # type: ignore[type-var]
+            with contextlib.closing(conduct(plan, POOL.workers())) as results:  # type: ignore[type-var]
                 for result in results:
                     while not self._watched() and not cancelled.wait(0.5):
                         pass
                     if cancelled.is_set():
                         break
-                    now = time.monotonic()
-                    if now >= report_at and result.progress[0]:
+                    if not result.progress[0]:
+                        draw_at = result.seconds
+                        continue
+                    drawing = result.seconds >= draw_at + (0 if _readable(result) else PATIENCE)
+                    if drawing or result.seconds >= report_at:
                         send(self._report, result.snapshot(), True)
-                        report_at = now + 1
-                    begun = [any(each.done for each in strands) for strands in result.strands]
-                    if draw_at == math.inf and any(begun):
-                        draw_at = now + FIRST_WAIT
-                    if now >= draw_at or (all(begun) and not drawn):
-                        drawn = True
-                        send(self._reveal, self._draw(result.snapshot()))
-                        draw_at = time.monotonic() + min(1 + result.seconds / 2, SLOWEST_PICTURES)
+                        report_at = result.seconds + 1
+                    if drawing:
+                        began = time.monotonic()
+                        send(self._reveal, *self._draw(result.snapshot()))
+                        rest = min(1 + result.seconds / 2, SLOWEST_PICTURES)
+                        draw_at = result.seconds + time.monotonic() - began + rest
+            if result and result.progress[0]:
+                send(self._reveal, *self._draw(result))
             if result:
-                send(self._reveal, self._draw(result) if result.progress[0] else [])
                 send(self._report, result, False)
         except Exception as error:
             if not isinstance(error, ValueError):
@@ -162,8 +161,8 @@ class StudyView:
                 f"The study stopped. {describe_error(error).removeprefix('ValueError: ')}",
             )
 
-    def _draw(self, result: StudyResult) -> list[Any]:
-        """On the study's thread, as HoloViews is slow."""
+    def _draw(self, result: StudyResult) -> tuple[list[Any], list[list[str]]]:
+        """The plots and the table's rows, on the study's thread, as HoloViews is slow."""
         from tdlab import rendering, study_plots
 
         figures = rendering.render(lambda: study_plots.plots(result))
@@ -171,7 +170,8 @@ class StudyView:
             for source in figure.select({"type": ColumnDataSource}):
                 if "cell" in source.data:
                     self._make_clickable(source)
-        return figures
+        frame = study_table.table_frame(result).astype(str)
+        return figures, [list(frame.columns), *frame.to_numpy().tolist()]
 
     def _make_clickable(self, source: Any) -> None:
         def watch(attr: str, old: Any, rows: list[int]) -> None:
@@ -185,14 +185,13 @@ class StudyView:
         if self._result and 0 <= cell < len(self._result.plan.cells):
             self._open(Document(self._result.plan.cells[cell].experiment))
 
-    def _reveal(self, figures: list[Any]) -> None:
+    def _reveal(self, figures: list[Any], rows: list[list[str]]) -> None:
+        self._table.rows = rows
         self._figures.objects = [pn.pane.Bokeh(figure, margin=4) for figure in figures]
 
     def _report(self, result: StudyResult, running: bool) -> None:
         self._result, (done, planned) = result, result.progress
         if self._first is None or self._first.plan is not result.plan or self._first.seconds < 2:
             self._first = result
-        frame = study_table.table_frame(result).astype(str)
-        self._table.rows = [list(frame.columns), *frame.to_numpy().tolist()]
         self._progress.value = round(100 * done / planned)
         self._say(f"{study_table.progress(result, running, self._first)} {CLICK}")

@@ -1,6 +1,7 @@
 """Handing a study's jobs to workers, and gathering what they find."""
 
 import collections
+import math
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +20,7 @@ from tdcore.worlds import World
 FEWEST_STRANDS, MOST_STRANDS = 8, 512  # in all, which bounds how many workers can help
 STRAND_EPISODES = 300_000  # with fewer, setting up a job costs too large a share
 STRAND_NUMBERS = 10**7  # in all the strands' tallies, unless one for each setting takes more
-LONGEST_JOB = 0.3  # seconds
+SHORTEST_JOB, LONGEST_JOB = 0.003, 0.3  # seconds
 POLL_SECONDS = 0.1
 
 
@@ -40,6 +41,7 @@ def conduct(plan: Study, workers: Workers) -> Iterator[StudyResult]:
     waiting = collections.deque((cell, s) for s in range(count) for cell in range(len(cells)))
     under_way: dict[Future[Tally], tuple[int, int]] = {}
     began, first_seed = time.monotonic(), plan.experiment.settings.seed
+    first_answer = math.inf  # until then the workers may be starting, or compiling
 
     def seeds(strand: int) -> range:
         return range(first_seed + strand, first_seed + runs, count)
@@ -49,15 +51,17 @@ def conduct(plan: Study, workers: Workers) -> Iterator[StudyResult]:
             while waiting and len(under_way) < workers.slots:
                 cell, strand = place = waiting.popleft()
                 # Jobs are short at first, so that every setting soon has something to show.
-                seconds = min((time.monotonic() - began) / max(len(cells), 3), LONGEST_JOB)
-                if not any(each.done for each in result.strands[cell]):
-                    seconds = 0
+                seconds = 0.0
+                if any(each.done for each in result.strands[cell]):
+                    at_work = time.monotonic() - first_answer
+                    seconds = min(SHORTEST_JOB + at_work / max(len(cells), 3), LONGEST_JOB)
                 parts = cells[cell].experiment, seeds(strand), measures, plan.ends
                 job = Job(*parts, result.strands[cell][strand], seconds, workers.most_seconds)
                 under_way[workers.executor.submit(do_job, job, workers.stop)] = place
             for future in wait(under_way, POLL_SECONDS, FIRST_COMPLETED).done:
                 cell, strand = place = under_way.pop(future)
                 result.strands[cell][strand] = tally = future.result()
+                first_answer = min(first_answer, time.monotonic())
                 if tally.done < len(seeds(strand)):
                     waiting.append(place)
             result.seconds = time.monotonic() - began
