@@ -56,6 +56,8 @@ def greedy_action(learner: Learner, q: NDArray[np.float64], state: int) -> int:
     if ties == 1:
         return best_action
     skip = int(learner.random.random() * ties)
+    if ties == learner.action_counts[state]:  # as everywhere, early in a run
+        return skip
     action = 0
     for earlier in range(learner.action_counts[state] - 1):
         skip -= int(q[state, earlier] == best)
