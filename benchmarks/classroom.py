@@ -177,7 +177,7 @@ async def absences(server):
 
 
 async def comings_and_goings(server):
-    levels = []
+    levels = [memory(server)]
     for rounds in (1, 10):
         for _ in range(rounds):
             for each in await gather(server, 20, replace(LESSON, display={"pace": "fast"})):
@@ -185,9 +185,8 @@ async def comings_and_goings(server):
         await asyncio.sleep(30)
         levels.append(memory(server))
     print(
-        "Memory after 20 tabs have come and gone: {:.0f} MB. After 200 more: {:.0f} MB.".format(
-            *levels
-        )
+        "Memory is {:.0f} MB at first, {:.0f} MB once 20 tabs have come and gone, "
+        "and {:.0f} MB after 200 more.".format(*levels)
     )
 
 
@@ -207,7 +206,7 @@ async def main(processes):
     }
     for name in sys.argv[2:] or jobs:
         with Server((TDLAB, "serve", "--no-browser", "--processes", processes)) as server:
-            await asyncio.sleep(3)
+            await asyncio.sleep(5)
             await jobs[name](server)
             assert "Traceback" not in server.log(), server.log()
 

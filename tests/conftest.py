@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from hypothesis import settings
@@ -47,6 +48,11 @@ def server():
         yield running
 
 
+def is_old_panels_fault(error):
+    """Panel 1.9 unmounts a widget that it never drew. It does no harm, and later versions check."""
+    return version("panel").startswith("1.9.") and "null (reading 'unmount')" in error
+
+
 @pytest.fixture
 def open_tab(browser, server):
     """Opens tabs, and fails the test on any error in them or in the server."""
@@ -59,9 +65,7 @@ def open_tab(browser, server):
     yield open_
     for tab in tabs:
         tab.close()
-    # Panel raises this when a widget is replaced before it was first drawn.
-    errors = [each for tab in tabs for each in tab.errors if "(reading 'unmount')" not in each]
-    assert errors == []
+    assert [each for tab in tabs for each in tab.errors if not is_old_panels_fault(each)] == []
     assert "Traceback" not in server.log()[logged:], server.log()[logged:]
 
 

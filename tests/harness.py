@@ -93,6 +93,9 @@ class Tab:
         self.wait_for(r"Episode [1-9]")
         return self
 
+    def hosts(self):
+        return {url.split("/")[2] for url in self.requests if url.startswith("http")}
+
     def episode(self):
         return int(re.search(r"Episode (\d+)", self.status.text_content())[1])
 

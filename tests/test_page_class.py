@@ -2,7 +2,9 @@
 
 import re
 
+import loky
 import pandas as pd
+import psutil
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
@@ -81,6 +83,28 @@ def test_a_books_figure_fills_in_and_cancel_keeps_what_is_done(tab):
     expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(3)
 
 
+def test_tabs_share_their_workers_and_a_slow_study_leaves_one_free(open_tab, server):
+    def study_link(world, agent, **run):
+        experiment = td.Experiment(world, agent, td.RunSettings(**run))
+        study = td.Study(experiment, td.StudySettings(runs=8))
+        return "#" + td.Document(experiment, study=study).fragment()
+
+    def workers():
+        family = psutil.Process(server.process.pid).children()
+        return [each for each in family if "LokyProcess" in " ".join(each.cmdline())]
+
+    world, planner = td.worlds.Cliff(), td.agents.DynaQ(planning_steps=200)
+    slow, quick = open_tab(), open_tab()
+    slow.page.goto(server.url + study_link(world, planner, episodes=4_000_000))
+    slow_status = slow.page.locator(".study-status > div")
+    expect(slow_status).to_contain_text("Starting")
+    quick.page.goto(server.url + study_link(world, td.agents.Sarsa()))
+    expect(quick.page.locator(".study-status > div")).to_contain_text("Finished", timeout=60_000)
+    assert "Starting" in slow_status.text_content()
+    assert len(workers()) == loky.cpu_count() + 1
+    expect(slow_status).to_contain_text("which is this server's limit", timeout=90_000)
+
+
 def test_lessons_are_typeset_and_open_their_experiments(tab):
     tab.open_tab("Lessons")
     tab.press("Try it: a patient agent")
@@ -108,6 +132,7 @@ def test_a_link_and_the_files_reproduce_a_changed_run(tab, open_tab):
     for contents, message in [
         (SMALL.replace("alpha", "<b>").encode(), "no sarsa setting '\"?<b>|not valid TOML"),
         (b"# nothing", "must begin with"),
+        (b"", "the file is empty"),
     ]:
         upload(tab, contents)
         expect(tab.page.get_by_role("alert")).to_contain_text(re.compile(message))

@@ -70,6 +70,22 @@ def test_a_foreign_origin_is_refused(server):
         thread.submit(asyncio.run, connect(server.url[:-1])).result()
 
 
+@pytest.mark.browser
+def test_no_view_needs_another_host_when_another_process_sent_the_html(browser, server):
+    with Server() as other:
+        html = urllib.request.urlopen(other.url).read()
+    tab = Tab(browser, "about:blank")
+    tab.page.route(server.url, lambda route: route.fulfill(body=html, content_type="text/html"))
+    tab.page.goto(server.url)
+    tab.wait_until_moving()
+    for name in ("Inspect", "Edit", "Lessons", "Share", "Study"):
+        tab.open_tab(name)
+    tab.press("Run the study")
+    tab.page.locator(".study-results .bk-Figure").wait_for(timeout=60_000)
+    tab.close()
+    assert tab.hosts() == {f"localhost:{server.port}"}
+
+
 @pytest.mark.parametrize("processes", ["1", "2"])
 def test_sigterm_stops_every_process_cleanly(processes):
     with Server((TDLAB, "serve", "--no-browser", "--processes", processes)) as server:
@@ -107,12 +123,11 @@ def test_behind_nginx_under_another_name_and_path_with_a_password(browser, tmp_p
             tab = Tab(browser, f"http://class.test:{outside}/tdlab/#{link}")
             for password in ("wrong", "sarsa"):
                 tab.page.locator("input[name=password]").fill(password)
-                hosts = {url.split("/")[2] for url in tab.requests if url.startswith("http")}
-                assert (tab.status.count(), hosts) == (0, {f"class.test:{outside}"})
+                assert tab.status.count() == 0
                 with tab.page.expect_navigation():
                     tab.page.keyboard.press("Enter")
             tab.wait_for(r"Episode \d\d of 200")
-            assert tab.errors == []
+            assert (tab.errors, tab.hosts()) == ([], {f"class.test:{outside}"})
             tab.close()
         finally:
             proxy.kill()

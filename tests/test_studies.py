@@ -67,6 +67,21 @@ def test_sweeps_bins_and_frames():
     )
 
 
+def test_the_plots_hold_every_line_mark_and_interval():
+    sweep = {"alpha": [0.5, 0.1], "n": list(range(1, 11))}
+    result = td.study(worlds.Cliff(), [agents.NStepSarsa()], sweep=sweep, runs=3, episodes=5)
+    view, mean = study_plots.against_setting(result), result.summary().ravel()
+    assert len(hv.render(view).legend[0].items) == 10
+    (marks,) = view.traverse(specs=[hv.Scatter])
+    assert_allclose(marks.dimension_values(1), mean[marks["cell"]])
+    assert marks.dimension_values(0).tolist() == [
+        result.plan.cells[each].values["alpha"] for each in marks["cell"]
+    ]
+    last, margin = [19, 9], result.summary_margin().ravel()
+    band = view.traverse(specs=[hv.Polygons])[0].split()[-1].dimension_values(1)
+    assert_allclose(band[:4], [*(mean - margin)[last], *(mean + margin)[last[::-1]]])
+
+
 def test_measures_that_are_read_on_the_way():
     maze, agent = worlds.BlockingMaze(change_step=300), agents.DynaQ(initial_q=1)
     result = td.study(maze, [agent], runs=20, step_limit=900, points=3, measure="value_error")

@@ -23,6 +23,7 @@ from tdlab.display import Display
 from tdlab.editor import Editor
 from tdlab.fields import column
 from tdlab.grid_view import GridView
+from tdlab.housekeeping import HOUSEKEEPER
 from tdlab.inspect_view import InspectView
 from tdlab.lessons_view import LessonsView
 from tdlab.player import Player
@@ -96,10 +97,12 @@ class Dashboard:
         # Frames are sent once the browser is connected; Panel drops changes made before that.
         pn.state.onload(player.thread.start)
         document.on_session_destroyed(lambda _: self._close())
+        HOUSEKEEPER.note_arrival()
 
     def _close(self) -> None:
         self._closed = True
         self._player.close()
+        HOUSEKEEPER.note_departure()
         if self._study:
             self._study.cancel()
 
@@ -142,7 +145,8 @@ class Dashboard:
 
     @functools.cached_property
     def _share(self) -> ShareView:
-        return ShareView(self._sharing.copy_link, self._sharing.download, self._sharing.upload)
+        sharing = self._sharing
+        return ShareView(sharing.copy_link, sharing.download, sharing.upload, sharing.refuse)
 
     def _listen(self) -> None:
         player = self._player

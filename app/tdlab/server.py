@@ -11,7 +11,9 @@ import socket
 import sys
 import threading
 import time
+import traceback
 import webbrowser
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -25,6 +27,13 @@ from tdlab.dashboard import create_page
 from tdlab.shared_pool import POOL
 
 EVERYWHERE = ("0.0.0.0", "::", "")
+NOISY_LOGS = (
+    "asyncio",
+    "tornado.application",
+    "bokeh.server.protocol_handler",
+    "bokeh.server.views.ws",
+)
+BOKEH_CONNECTION = ("bokeh", "server", "connection.py")
 
 
 class Options(NamedTuple):
@@ -79,8 +88,13 @@ def _open_server(options: Options) -> Any:
 
 
 def _worth_logging(record: logging.LogRecord) -> bool:
-    """A tab that closes while a frame is on its way is no fault."""
-    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+    """A tab that closes while a message is on its way is no fault."""
+    if not record.exc_info:
+        return "connection was closed" not in record.getMessage()
+    _, error, trace = record.exc_info
+    sources = [Path(frame.filename).parts[-3:] for frame in traceback.extract_tb(trace)]
+    sessionless = isinstance(error, AssertionError) and sources[-1:] == [BOKEH_CONNECTION]
+    return not (sessionless or isinstance(error, WebSocketClosedError))
 
 
 def _follow_parent(parent: int) -> None:
@@ -95,7 +109,8 @@ def serve(options: Options) -> None:
     # The libraries' objects live for ever. Scanning them would stall every tab now and then.
     gc.freeze()
     gc.set_threshold(50_000, 20, 20)
-    logging.getLogger("asyncio").addFilter(_worth_logging)
+    for name in NOISY_LOGS:
+        logging.getLogger(name).addFilter(_worth_logging)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     parent = os.getpid()
     server = _open_server(options)  # with several processes, only the children return from this

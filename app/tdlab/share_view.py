@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
@@ -30,6 +31,7 @@ class ShareView:
         copy_link: Callable[[], None],
         download: Callable[[str], None],
         upload: Callable[[bytes], None],
+        refuse: Callable[[str], None],
     ) -> None:
         chooser = pmui.FileInput(
             label="Open a TOML file",
@@ -44,6 +46,16 @@ class ShareView:
                 chooser.clear()
                 upload(contents.encode() if isinstance(contents, str) else contents)
 
+        def follow(message: Any) -> None:
+            """A file that is empty or too large never becomes the chooser's value."""
+            before, self._status = self._status, message.data["status"]
+            if self._status == "error":
+                refuse(f"an experiment can take at most {LARGEST_FILE // 10**6} MB")
+            elif (before, self._status) == ("initializing", "finished"):
+                refuse("the file is empty")
+
+        self._status = ""
+        chooser.on_msg(follow)
         chooser.param.watch(receive, "value")
         downloads = (button(label, partial(download, name)) for label, name in DOWNLOADS.items())
         self.panel = pn.Column(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tdcore import Document, files
 from tdcore.naming import agent_names
-from tdlab import limits
+from tdlab import exports, limits
 from tdlab.activities import Activity, Episodes
 from tdlab.curve_view import CurveView
 from tdlab.grid_view import GridView
@@ -17,8 +17,6 @@ def file_text(name: str, document: Document, activity: Activity) -> str:
         return document.text()
     if name == "run.toml":
         return replace(document, position=activity.position, study=None).text()
-
-    from tdlab import exports
 
     if not isinstance(activity, Episodes):
         raise ValueError("a planner has no episodes or action values to export")
@@ -58,16 +56,15 @@ class Sharing:
         self._grid.ask("copyLink")
 
     def open_link(self, fragment: str) -> None:
-        try:
-            document = files.read_fragment(fragment)
-            self._open(document, not document.position or fragment.endswith("&play"))
-        except ValueError as error:
-            self.refuse(str(error))
+        self._receive(lambda: files.read_fragment(fragment), play_on=fragment.endswith("&play"))
 
     def upload(self, contents: bytes) -> None:
+        self._receive(lambda: files.read(contents), play_on=False)
+
+    def _receive(self, read: Callable[[], Document], play_on: bool) -> None:
         try:
-            document = files.read(contents)
-            self._open(document, not document.position)
+            document = read()
+            self._open(document, play_on or not document.position)
         except ValueError as error:
             self.refuse(str(error))
 
