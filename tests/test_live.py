@@ -1,14 +1,20 @@
 """The parts behind the page that need no browser."""
 
+import gc
+import time
+import weakref
+
 import holoviews as hv
 import numpy as np
 import pytest
+from bokeh.document import Document
+from bokeh.io.doc import patch_curdoc
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from tdlab import activities, crowding, fields, frames, materials, pacing
+from tdlab import activities, crowding, fields, frames, materials, pacing, rendering
 from tdlab.curves import Binner
 from tdlab.display import Display
 from tdlab.summary import summarise
@@ -128,18 +134,58 @@ def test_a_stale_value_from_the_browser_is_not_the_users_choice():
     assert heard == ["a", "b"]
 
 
-def test_a_crowd_slows_its_frames_until_none_waits_and_then_recovers():
-    now = [0.0]
-    crowd = crowding.Crowd(lambda: now[0])
+def test_a_crowd_is_slowed_until_there_is_time_to_spare():
+    now = worked = 0.0
+    crowd = crowding.Crowd(lambda: now, lambda: worked)
 
-    def live(seconds, wait):
-        for _ in range(10 * seconds):
-            now[0] += 0.1
-            crowd.note_wait(wait())
+    def live(tabs, frame_cost, other_load=0.0, wait=0.0):
+        """Ten seconds, and then the frames a second in all."""
+        nonlocal now, worked
+        end = now + 10
+        while now < end:
+            gap = max(max(crowd.interval, 1 / 20) / tabs, frame_cost)
+            now, worked = now + gap, worked + frame_cost + other_load * gap
+            crowd.note_wait(wait)
+        return 1 / gap
 
-    live(20, lambda: 0.5 if crowd.interval < 0.1 else 0)
-    assert 0.08 < crowd.interval < 0.14
-    live(20, lambda: 0)
-    assert crowd.interval == crowding.SHORTEST
+    assert live(1, 0.002, other_load=0.9) == pytest.approx(20)
+    assert live(40, 0.002) == pytest.approx(crowding.TOLERABLE_LOAD / 0.002, rel=0.2)
+    assert live(40, 0.002, wait=0.5) < 50
+    assert live(10, 0.002) == pytest.approx(200)
     rests = [crowd.rest_after_hurrying(tab, 1) for tab in range(3 * crowding.HURRYING_CORES)]
     assert (rests[0], rests[-1]) == (0, 2)
+
+
+@pytest.mark.parametrize("preset", ["cliff-sarsa", "race-cliff"])
+def test_a_run_is_freed_without_the_garbage_collector(preset):
+    experiment, runs = materials.by_name()[preset].experiment, []
+
+    def note(activity):
+        runs.extend(weakref.ref(run.q.base) for run in activity.runs)
+
+    def all_freed():
+        return all(each() is None for each in runs)
+
+    experiment.start()  # compiling leaves cycles of its own
+    gc.disable()
+    try:
+        with Viewer(experiment, pace="fast", exact_curves=True, routes=True) as viewer:
+            viewer.player.look(selected=36, inspecting=True)
+            for _ in range(2):
+                viewer.until("Finished")
+                viewer.player.inspect(note)
+                viewer.player.restart()
+            viewer.player.inspect(note)
+        assert len(runs) >= 3
+        assert any(all_freed() or time.sleep(0.1) for _ in range(100))
+    finally:
+        gc.enable()
+
+
+def test_rendering_leaves_the_current_tabs_document_alone():
+    someones = Document()
+    theme = someones.theme
+    with patch_curdoc(someones):
+        (figure,) = rendering.render(lambda: [hv.Curve([1, 2])])
+    assert (someones.theme, someones.session_destroyed_callbacks) == (theme, set())
+    assert figure.document is None

@@ -11,6 +11,7 @@ import bokeh.document
 import panel as pn
 import panel_material_ui as pmui
 from panel.io.resources import get_dist_path
+from panel.io.state import set_curdoc
 from panel.util import edit_readonly
 
 from tdcore import Document, Experiment
@@ -23,7 +24,7 @@ from tdlab.display import Display
 from tdlab.editor import Editor
 from tdlab.fields import column
 from tdlab.grid_view import GridView
-from tdlab.housekeeping import HOUSEKEEPER
+from tdlab.housekeeping import HOUSEKEEPER, freeze_what_lives
 from tdlab.inspect_view import InspectView
 from tdlab.lessons_view import LessonsView
 from tdlab.player import Player
@@ -96,13 +97,14 @@ class Dashboard:
         self._play(self._sidebar.experiment, fresh=True)
         # Frames are sent once the browser is connected; Panel drops changes made before that.
         pn.state.onload(player.thread.start)
+        pn.state.onload(freeze_what_lives)
+        document.on_event("connection_lost", lambda _: self._close())  # the page then reloads
         document.on_session_destroyed(lambda _: self._close())
-        HOUSEKEEPER.note_arrival()
+        HOUSEKEEPER.look_after(document)
 
     def _close(self) -> None:
         self._closed = True
         self._player.close()
-        HOUSEKEEPER.note_departure()
         if self._study:
             self._study.cancel()
 
@@ -165,7 +167,8 @@ class Dashboard:
         self._tabs.param.watch(lambda event: self._open_tab(TABS[event.new]), "active")
 
     def _open_link(self, text: str) -> None:
-        pn.state.onload(lambda: self._soon(self._sharing.open_link, json.loads(text)[1]))
+        with set_curdoc(self._document):  # Bokeh's own current document is shared among threads
+            pn.state.onload(lambda: self._soon(self._sharing.open_link, json.loads(text)[1]))
 
     def _paint(self, stroke: str) -> None:
         if self._editor:
@@ -326,7 +329,7 @@ def create_page() -> pmui.Page:
     pn.extension("mathjax")  # unlike KaTeX, it needs no fonts from another host
     document = pn.state.curdoc
     assert document is not None, "the page needs a Panel server"
-    # Panel sets this when it writes the HTML. A websocket that reaches another process gets a
-    # document without it, whose stylesheets would then come from a CDN.
+    # Panel sets this when it writes the HTML. A document that is made for the websocket would be
+    # without it, and its stylesheets would come from a CDN.
     document.template_variables["dist_url"] = get_dist_path()
     return Dashboard(document).page

@@ -1,6 +1,8 @@
-"""Gives back the memory of tabs that have gone.
+"""Keeps garbage collection from stalling a class, and gives back the memory of closed tabs.
 
-A page is full of reference cycles, and Panel collects them only once tabs stop leaving.
+A page is full of reference cycles. Searching 30 pages for them takes over half a second, and Panel
+asks for a search whenever a tab has closed. So open pages are frozen out of its searches, and are
+searched only when enough tabs have gone. A run has no cycles, so its arrays go at once.
 """
 
 import ctypes
@@ -8,35 +10,44 @@ import gc
 import sys
 import threading
 
+from bokeh.document import Document
+
 SETTLING_SECONDS = 2.0  # for a closed tab's threads to end
-OPEN_TO_GONE = 3  # a collection stalls every open tab, so it waits until it is worth that
 
 
-def give_back_memory() -> None:
+def freeze_what_lives() -> None:
     gc.collect()
+    gc.freeze()
+
+
+def _give_back_memory() -> None:
+    gc.unfreeze()
+    freeze_what_lives()
     # glibc keeps freed memory for the process, unless it is asked.
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 
 
 class Housekeeper:
-    """Only the server's own thread calls this."""
-
     def __init__(self) -> None:
         self._open = self._gone = 0
         self._timer: threading.Timer | None = None
+        self._lock = threading.Lock()
 
-    def note_arrival(self) -> None:
-        self._open += 1
+    def look_after(self, document: Document) -> None:
+        with self._lock:
+            self._open += 1
+        document.on_session_destroyed(lambda _: self._note_departure())
 
-    def note_departure(self) -> None:
-        self._open, self._gone = self._open - 1, self._gone + 1
-        if self._timer and self._timer.is_alive():
-            self._gone = 0
-        elif self._gone * OPEN_TO_GONE >= self._open:
-            self._gone, self._timer = 0, threading.Timer(SETTLING_SECONDS, give_back_memory)
-            self._timer.daemon = True
-            self._timer.start()
+    def _note_departure(self) -> None:
+        with self._lock:
+            self._open, self._gone = self._open - 1, self._gone + 1
+            if self._timer and self._timer.is_alive():
+                self._gone = 0
+            elif self._gone > self._open:
+                self._gone, self._timer = 0, threading.Timer(SETTLING_SECONDS, _give_back_memory)
+                self._timer.daemon = True
+                self._timer.start()
 
 
 HOUSEKEEPER = Housekeeper()

@@ -230,6 +230,8 @@ class Player:
                 self._stop(describe_error(error))
         if self._presenter:
             self._presenter.close()
+        self._presenter = None
+        vars(self).pop("_activity", None)  # the closed page may be kept for a long while
 
     def _stop(self, failure: str) -> None:
         self._failure = failure
@@ -288,10 +290,12 @@ class Player:
     def _hurry(self, activity: Activity) -> None:
         if time.monotonic() < self._resting_until:
             return
+        began = time.thread_time()
         if self._heading_for:
             activity.head_for(self._heading_for, SLICE_SECONDS)
             if activity.finished or activity.position >= self._heading_for:
                 self._heading_for, self._changed = None, True
         else:
             activity.hurry(SLICE_SECONDS)
-        self._resting_until = time.monotonic() + CROWD.rest_after_hurrying(id(self), SLICE_SECONDS)
+        rest = CROWD.rest_after_hurrying(id(self), time.thread_time() - began)
+        self._resting_until = time.monotonic() + rest

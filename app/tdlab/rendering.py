@@ -12,7 +12,8 @@ _lock = threading.Lock()  # HoloViews keeps every view's options in one shared s
 
 
 def render(build: Callable[[], Iterable[Any]]) -> list[Any]:
-    """`hv.render` would use the current document, which can be any tab's."""
+    """Outside server mode, HoloViews would join a plot to whichever tab is current."""
     with _lock:
-        renderer = hv.renderer("bokeh").instance(webgl=False)  # the canvas is quicker at this size
+        # At this size the canvas is quicker than WebGL.
+        renderer = hv.renderer("bokeh").instance(mode="server", theme=None, webgl=False)
         return [renderer.get_plot(view, doc=Document()).state for view in build()]

@@ -24,6 +24,7 @@ from tornado.websocket import WebSocketClosedError
 from tdcore.checkpoints import Checkpoints
 from tdlab import compiler, limits, materials
 from tdlab.dashboard import create_page
+from tdlab.housekeeping import freeze_what_lives
 from tdlab.shared_pool import POOL
 
 EVERYWHERE = ("0.0.0.0", "::", "")
@@ -60,6 +61,10 @@ def _open_server(options: Options) -> Any:
     if options.password:
         login = {"basic_auth": options.password, "cookie_secret": secrets.token_urlsafe(32)}
         login["login_template"] = str(materials.ASSETS / "login.html")
+    # The HTML is the same for everyone, and a tab's page is built when its websocket opens. Built
+    # for the HTML, it would be built again whenever the websocket reached another process.
+    pn.config.reuse_sessions = True
+    pn.config.session_key_func = lambda request: b"dark" in request.arguments.get("theme", [])
     try:
         return pn.serve(
             {"/": create_page},
@@ -70,7 +75,8 @@ def _open_server(options: Options) -> Any:
             websocket_origin=[*(f"{h}:{port}" for h in hosts if ":" not in h), *options.origins],
             title="tdlab",
             liveness=True,
-            check_unused_sessions_milliseconds=5000,
+            check_unused_sessions_milliseconds=1000,
+            unused_session_lifetime_milliseconds=1000,
             start=False,
             show=False,
             verbose=False,
@@ -106,9 +112,8 @@ def _follow_parent(parent: int) -> None:
 def serve(options: Options) -> None:
     Checkpoints.shared_bytes = limits.CHECKPOINT_BYTES // options.processes
     POOL.cores = max(POOL.cores // options.processes, 1)
-    # The libraries' objects live for ever. Scanning them would stall every tab now and then.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    freeze_what_lives()
+    gc.set_threshold(10_000)
     for name in NOISY_LOGS:
         logging.getLogger(name).addFilter(_worth_logging)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
