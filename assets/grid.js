@@ -21,7 +21,7 @@ class Board {
     this.toolbar = element("div", "toolbar", ...buttons)
     this.address = new Address(this.channel)
     this.timeline = new Timeline(this.channel)
-    this.pointer = new Pointer(this.board, this.channel, (event) => this.cellAt(event), () => this.requestPaint())
+    this.pointer = new Pointer(this.board, this.channel, this.cellAt.bind(this), this.beside.bind(this), () => this.requestPaint())
     this.waiting = []
     this.picture = {}
     const room = element("div", "room", this.board)
@@ -160,6 +160,17 @@ class Board {
     return null
   }
 
+  // In the first lane, and within what the zoom shows. With no cell to go from, the top left one.
+  beside(cell, dx, dy) {
+    const box = this.canvas.getBoundingClientRect(), view = this.views[0]
+    const within = (at, from, room, size) => Math.min(Math.max(at, from + size / 2), from + room - size / 2)
+    const [x, y] = cell == null ? [0, 0] : [view.x(cell) + dx * view.across, view.y(cell) + dy * view.down]
+    return {
+      clientX: box.left + within(x, view.left, view.width, view.across),
+      clientY: box.top + within(y, view.top, view.height, view.down),
+    }
+  }
+
   eachLane(canvas, draw) {
     const context = clearedContext(canvas, this.plot.inner_width, this.plot.inner_height)
     for (const [lane, view] of this.views.entries()) {
@@ -197,7 +208,7 @@ class Board {
     this.channel.arrows_fit = size >= ONE_ARROW_PX
     this.eachLane(this.canvas, (pen, lane) => {
       if (picture.lanes?.[lane]) drawMarks(pen, this.scene, picture.lanes[lane])
-      drawOutlines(pen, this.pointer.stroke ?? (picture.selected >= 0 ? [picture.selected] : []))
+      drawOutlines(pen, this.pointer.marked(picture.selected))
     })
     this.timeline.show(picture.timeline)
     this.pointer.describe(picture.cell)

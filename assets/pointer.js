@@ -1,16 +1,51 @@
-// Hovering, selecting and painting on the board. `cellAt` gives a lane and a cell, or null.
+// Hovering, selecting and painting on the board, by pointer or by keyboard.
+// `cellAt` gives the cell at a point, or null. `beside` gives the centre of a cell's neighbour.
+const ARROW_MOVES = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}
+
 class Pointer {
-  constructor(board, channel, cellAt, repaint) {
-    Object.assign(this, {channel, cellAt, repaint, stroke: null, strokes: 0})
+  constructor(board, channel, cellAt, beside, repaint) {
+    Object.assign(this, {channel, cellAt, beside, repaint, cursor: null, stroke: null, strokes: 0})
     this.tooltip = Object.assign(element("div", "tooltip"), {role: "tooltip", hidden: true})
     board.addEventListener("pointerdown", (event) => this.press(event, board), {capture: true})
     board.addEventListener("pointermove", (event) => this.move(event))
     board.addEventListener("pointerup", (event) => this.release(event), {capture: true})
     board.addEventListener("pointerleave", (event) => { if (event.pointerType == "mouse") this.hover(null) })
+    board.addEventListener("keydown", (event) => this.type(event), {capture: true})
+    board.addEventListener("focusout", () => { if (this.cursor != null) this.point(null) })
+  }
+
+  // The cells to outline.
+  marked(selected) {
+    return this.stroke ?? [selected, this.cursor].filter((cell) => cell != null && cell >= 0)
+  }
+
+  type(event) {
+    if (event.key in ARROW_MOVES) this.point(this.beside(this.cursor, ...ARROW_MOVES[event.key]))
+    else if (event.key != "Enter" || this.cursor == null) return
+    else if (this.channel.brush) this.paint([this.cursor])
+    else this.select(this.cursor)
+    event.preventDefault()
+    event.stopPropagation()
+  }
+
+  point(at) {
+    this.cursor = at && (this.cellAt(at)?.cell ?? null)
+    this.hover(at)
+    this.repaint()
+  }
+
+  paint(cells) {
+    this.channel.stroke = JSON.stringify([++this.strokes, [...cells]])
+    this.repaint()
+  }
+
+  select(cell) {
+    this.channel.selected = this.channel.selected == cell ? -1 : cell
   }
 
   press(event, board) {
     this.pressed = this.last = event
+    this.cursor = null
     this.hover(event)
     if (!this.channel.brush || !this.cellAt(event) || event.button) return
     event.stopPropagation() // or Bokeh would pan
@@ -34,13 +69,12 @@ class Pointer {
   }
 
   release(event) {
-    const {channel, pressed, stroke} = this, place = this.cellAt(event)
+    const {pressed, stroke} = this, place = this.cellAt(event)
     this.stroke = this.pressed = null
     if (stroke) {
-      channel.stroke = JSON.stringify([++this.strokes, [...stroke]])
-      this.repaint()
+      this.paint(stroke)
     } else if (place && pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 5) {
-      channel.selected = channel.selected == place.cell ? -1 : place.cell
+      this.select(place.cell)
     }
   }
 

@@ -7,7 +7,8 @@ function forwardKeys(channel) {
     const target = event.composedPath()[0]
     const arrow = channel.driving && event.key.startsWith("Arrow")
     if (event.ctrlKey || event.metaKey || event.altKey || (event.key.length != 1 && !arrow)) return false
-    if (arrow && tabbing && target.matches("input, [role=tab], [role=combobox]")) return false
+    const usesArrows = (each) => each.matches?.("input, [role=tab], [role=combobox], .board")
+    if (arrow && tabbing && event.composedPath().some(usesArrows)) return false
     if (target.matches("textarea, input:not([type=range], [type=checkbox], [type=radio]), [role=option], [role=menuitem]")) return false
     // Someone who tabbed to a control expects Space to work it. Someone who clicked it does not.
     return !(event.key == " " && tabbing)

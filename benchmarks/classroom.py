@@ -178,15 +178,15 @@ async def absences(server):
 
 async def comings_and_goings(server):
     levels = [memory(server)]
-    for rounds in (1, 10):
+    for rounds in (1, 10, 10):
         for _ in range(rounds):
             for each in await gather(server, 20, replace(LESSON, display={"pace": "fast"})):
                 each.leave()
-        await asyncio.sleep(30)
+        await asyncio.sleep(15)
         levels.append(memory(server))
     print(
         "Memory is {:.0f} MB at first, {:.0f} MB once 20 tabs have come and gone, "
-        "and {:.0f} MB after 200 more.".format(*levels)
+        "{:.0f} MB after 200 more, and {:.0f} MB after another 200.".format(*levels)
     )
 
 

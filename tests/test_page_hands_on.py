@@ -189,3 +189,36 @@ def test_a_race(tab):
     wait_for_steps(tab, runs[0])
     tab.press("Remove")
     expect(keys.locator("b")).to_have_count(2)
+
+
+def test_the_grid_is_read_and_painted_by_keyboard_alone(tab):
+    keys = tab.page.keyboard
+
+    def tab_to(selector):
+        focused = tab.page.locator(selector)
+        assert any(keys.press("Tab") or focused.count() for _ in range(60))
+
+    keys.press(" ")
+    tab.wait_for("Paused")
+    tab_to(".board :focus")
+    for key in ("ArrowRight", "ArrowRight", "ArrowUp", "ArrowDown", "ArrowDown"):
+        keys.press(key)
+    expect(tab.page.get_by_role("tooltip")).to_contain_text("(1, 2)")
+
+    tab_to("[role=tab]:focus")
+    for key in ("ArrowRight", "ArrowRight", "Enter"):
+        keys.press(key)
+    expect(tab.page.locator(".board.painting")).to_be_visible()
+    tab_to(".board :focus")
+    for key in ("ArrowRight", "ArrowRight", "Enter"):
+        keys.press(key)
+    drawn = tab.page.locator(".reading").get_by_label("Map", exact=True)
+    expect(drawn).to_have_value(re.compile(r"^S#\.#"))
+
+
+@pytest.mark.parametrize(("width", "height"), [(1024, 768), (820, 1180)])
+def test_on_a_tablet_a_chosen_tab_shows_without_scrolling(open_tab, width, height):
+    tab = open_tab(viewport={"width": width, "height": height})
+    tab.open_tab("Lessons")
+    expect(tab.page.get_by_role("combobox", name="Lesson")).to_be_in_viewport()
+    expect(tab.canvas).to_be_in_viewport(ratio=0.99)

@@ -63,9 +63,9 @@ class Field:
                 self.view.param.update(options=options, value=value)
 
 
-def remark(text: str = "") -> pn.pane.HTML:
+def remark(text: str = "", margin: Any = (0, 10)) -> pn.pane.HTML:
     styles = [resources.text("remark.css")]
-    return pn.pane.HTML(text, stylesheets=styles, sizing_mode="stretch_width", margin=(0, 10))
+    return pn.pane.HTML(text, stylesheets=styles, sizing_mode="stretch_width", margin=margin)
 
 
 def labelled(label: str, help_text: str | None) -> dict[str, Any]:

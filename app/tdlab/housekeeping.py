@@ -7,12 +7,23 @@ searched only when enough tabs have gone. A run has no cycles, so its arrays go 
 
 import ctypes
 import gc
-import sys
+import platform
 import threading
 
 from bokeh.document import Document
 
 SETTLING_SECONDS = 2.0  # for a closed tab's threads to end
+# glibc keeps freed memory for the process, and more for each thread, unless it is asked not to.
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8
+
+
+def prepare_process() -> None:
+    freeze_what_lives()
+    gc.set_threshold(10_000)
+    if GLIBC:
+        GLIBC.mallopt(M_MMAP_THRESHOLD, 2**20)
+        GLIBC.mallopt(M_ARENA_MAX, 1)
 
 
 def freeze_what_lives() -> None:
@@ -23,9 +34,8 @@ def freeze_what_lives() -> None:
 def _give_back_memory() -> None:
     gc.unfreeze()
     freeze_what_lives()
-    # glibc keeps freed memory for the process, unless it is asked.
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    if GLIBC:
+        GLIBC.malloc_trim(0)
 
 
 class Housekeeper:

@@ -6,7 +6,7 @@ from functools import partial
 import panel as pn
 
 from tdlab import resources
-from tdlab.fields import button
+from tdlab.fields import button, remark
 from tdlab.presenter import Frame
 
 HINT = "Drive with these, or the arrow keys:"
@@ -25,7 +25,8 @@ class InspectView:
             css_classes=["inspection"],
             stylesheets=[resources.text("inspection.css")],
         )
-        self.panel = resources.region("reading", self._buttons, self._text)
+        self._hint = remark(margin=0)
+        self.panel = resources.region("reading", self._hint, self._buttons, self._text)
 
     def press(self, key: str) -> None:
         """An arrow key, or an action's place in the row from 1."""
@@ -41,7 +42,7 @@ class InspectView:
             self._actions = frame.actions
             numbered = enumerate(frame.actions)
             buttons = [
-                button(name, partial(self._act, index), margin=0) for index, name in numbered
+                button(name, partial(self._act, index), margin=0, sx={"minWidth": 52})
+                for index, name in numbered
             ]
-            hint = pn.pane.HTML(HINT, margin=0, width=330, styles={"font-size": "13px"})
-            self._buttons.objects = [hint, *buttons] if buttons else []
+            self._hint.object, self._buttons.objects = HINT * bool(buttons), buttons

@@ -24,7 +24,8 @@ def _render(activity: Activity, dark: bool, closing: bool) -> Any:
         assert isinstance(activity, Episodes)
         if closing:
             return [summary.policy_maps(activity.runs[0], dark=dark, size=size)]
-        return [summary.summarise(run, dark=dark) for run in activity.runs]
+        views = (view for run in activity.runs for view in summary.summarise(run, dark=dark))
+        return [view.opts(autohide_toolbar=True) for view in views]
 
     return rendering.render(build)
 
@@ -33,13 +34,17 @@ class Portraits:
     def __init__(self, player: Player, soon: Callable[..., None], dark: Callable[[], bool]) -> None:
         self._player, self._soon, self._dark = player, soon, dark
         self._closing: object = None
-        self.maps, self._body = resources.region("maps"), pn.Column()
+        self.maps, self._body = resources.region("maps"), resources.region("gallery")
         self.dialog = pmui.Dialog(
             self._body,
             title="The run so far",
             show_close_button=True,
             close_on_click=True,
             width_option="lg",
+            sx={
+                "& .MuiPaper-root": {"backgroundImage": "none"},
+                "& button": {"color": "text.primary"},
+            },
         )
 
     def _draw(self, reveal: Callable[[list[Any]], None], closing: bool) -> None:

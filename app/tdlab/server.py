@@ -1,7 +1,6 @@
 """Serving the page."""
 
 import errno
-import gc
 import logging
 import multiprocessing
 import os
@@ -22,9 +21,8 @@ from tornado.process import task_id
 from tornado.websocket import WebSocketClosedError
 
 from tdcore.checkpoints import Checkpoints
-from tdlab import compiler, limits, materials
+from tdlab import compiler, housekeeping, limits, materials
 from tdlab.dashboard import create_page
-from tdlab.housekeeping import freeze_what_lives
 from tdlab.shared_pool import POOL
 
 EVERYWHERE = ("0.0.0.0", "::", "")
@@ -112,8 +110,7 @@ def _follow_parent(parent: int) -> None:
 def serve(options: Options) -> None:
     Checkpoints.shared_bytes = limits.CHECKPOINT_BYTES // options.processes
     POOL.cores = max(POOL.cores // options.processes, 1)
-    freeze_what_lives()
-    gc.set_threshold(10_000)
+    housekeeping.prepare_process()
     for name in NOISY_LOGS:
         logging.getLogger(name).addFilter(_worth_logging)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

@@ -180,6 +180,7 @@ def heat_maps(result: StudyResult, measure: str | None = None) -> list[hv.Overla
             (x, y, values.ravel(), diverged, cells), axes, ["value", "diverged", CELL]
         )
         heat.opts(cmap="viridis", clim=limits, colorbar=True, tools=["tap", "hover"], xrotation=45)
+        heat.opts(clipping_colors={"NaN": "transparent"})
         crosses = hv.Points((x[diverged > 0], y[diverged > 0]), axes)
         layers = [
             heat,

@@ -78,7 +78,7 @@ class StudyView:
             button("Cancel", self.cancel),
             button("Download CSV", export),
         ]
-        self._figures, self._table = resources.region("study-plots"), ChoiceTable(margin=8)
+        self._figures, self._table = resources.region("gallery"), ChoiceTable(margin=8)
         self._table.param.watch(lambda event: self._watch(event.new[1]), "chosen")
         controls = (self._book.view, self._about, self._form.view, pn.FlexBox(*buttons))
         self.panel = resources.region(
