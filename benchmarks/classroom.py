@@ -72,7 +72,7 @@ class Student:
             {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": ready}]},
         )
         self._listening = asyncio.create_task(self._listen())
-        await self.until(lambda: self.frames > 1)
+        await self.until(lambda: self.frames > 1 or self.state == "Finished")
         return self
 
     def _send(self, kind, content):

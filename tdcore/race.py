@@ -13,6 +13,22 @@ from tdcore.run import Run
 from tdcore.worlds import World
 
 
+def _steps_with_next_actions(scout: Run) -> Iterator[Step]:
+    ahead = None
+    random = np.random.default_rng([scout.settings.seed, 1])
+    while True:
+        step, ahead = ahead or next(scout.steps()), None
+        if step.next_action is None and not step.terminated:
+            if step.truncated or scout.finished:
+                chances = scout.action_probabilities(step.next_state)
+                action = int(random.choice(len(chances), p=chances))
+            else:
+                ahead = next(scout.steps())
+                action = ahead.action
+            step = step._replace(next_action=action)
+        yield step
+
+
 class Race:
     """`runs` holds a run for each agent. `settings` are those of `RunSettings`.
 
@@ -34,26 +50,11 @@ class Race:
         if same_experience:
             # A twin of the leader, which stays a step ahead so that A′ is always known.
             self._scout = Run(world, agents[0], rewindable=False, **settings)
-            self._tape = self._steps()
+            self._tape = _steps_with_next_actions(self._scout)
 
     @property
     def finished(self) -> bool:
         return all(run.finished for run in self.runs[: 1 if self.same_experience else None])
-
-    def _steps(self) -> Iterator[Step]:
-        scout, ahead = self._scout, None
-        random = np.random.default_rng([scout.settings.seed, 1])
-        while True:
-            step, ahead = ahead or next(scout.steps()), None
-            if step.next_action is None and not step.terminated:
-                if step.truncated or scout.finished:
-                    chances = scout.action_probabilities(step.next_state)
-                    action = int(random.choice(len(chances), p=chances))
-                else:
-                    ahead = next(scout.steps())
-                    action = ahead.action
-                step = step._replace(next_action=action)
-            yield step
 
     def advance(
         self, *, steps: int | None = None, episodes: int | None = None, seconds: float = math.inf

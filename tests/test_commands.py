@@ -38,6 +38,15 @@ def test_run_writes_the_librarys_numbers_and_overwrites_nothing():
     assert "never been found" in tdlab("run", "gaussian-moat")
 
 
+@pytest.mark.parametrize("command", ["run", "study"])
+def test_the_file_that_is_run_is_never_overwritten(tmp_path, command):
+    text = 'format = 1  # mine\nworld.kind = "cliff"\nagent.kind = "sarsa"\n'
+    (tmp_path / "experiment.toml").write_text(text)
+    tdlab(command, "experiment.toml", "--set", "episodes=3", "--out", ".")
+    assert (tmp_path / "experiment.toml").read_text() == text
+    assert td.load("as-run-experiment.toml").experiment.settings.episodes == 3
+
+
 @pytest.mark.browser
 def test_a_study_from_a_file_has_a_report_that_stands_alone(tmp_path, browser):
     title = "</title><script>window.ran = 1</script>"

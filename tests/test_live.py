@@ -156,9 +156,12 @@ def test_a_crowd_is_slowed_until_there_is_time_to_spare():
     assert (rests[0], rests[-1]) == (0, 2)
 
 
-@pytest.mark.parametrize("preset", ["cliff-sarsa", "race-cliff"])
-def test_a_run_is_freed_without_the_garbage_collector(preset):
-    experiment, runs = materials.by_name()[preset].experiment, []
+@pytest.mark.parametrize(("rivals", "shared"), [(0, False), (1, False), (1, True)])
+def test_a_run_is_freed_without_the_garbage_collector(rivals, shared):
+    agent, runs = td.agents.Sarsa(), []
+    experiment = td.Experiment(
+        td.worlds.Cliff(), agent, td.RunSettings(episodes=20), (), (agent,) * rivals, shared
+    )
 
     def note(activity):
         runs.extend(weakref.ref(run.q.base) for run in activity.runs)

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -55,19 +56,24 @@ def _ctrl_c() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, usual)
 
 
-def _folder(out: Path | None) -> Path:
-    """Unless one is named, a new one, so that no earlier result is overwritten."""
-    fresh = (Path("tdlab-results", str(count)) for count in itertools.count(1))
-    folder = out or next(each for each in fresh if not each.exists())
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+class Output:
+    """A folder of results. Unless one is named it is new, so that no earlier one is overwritten."""
 
+    def __init__(self, named: Path | None, source: str) -> None:
+        fresh = (Path("tdlab-results", str(count)) for count in itertools.count(1))
+        self._folder = named or next(each for each in fresh if not each.exists())
+        self._source = os.path.realpath(source)
 
-def _write(folder: Path, files: dict[str, str], partial: bool) -> None:
-    for name, text in files.items():
-        path = folder / (f"partial-{name}" if partial else name)
-        write_atomically(path, text)
-        click.echo(f"Wrote {path}")
+    def create(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def write(self, files: dict[str, str], partial: bool) -> None:
+        for name, text in files.items():
+            path = self._folder / (f"partial-{name}" if partial else name)
+            if os.path.realpath(path) == self._source:  # which is the user's own work
+                path = path.with_name(f"as-run-{path.name}")
+            write_atomically(path, text)
+            click.echo(f"Wrote {path}")
 
 
 def _score(run: Run, name: str) -> dict[str, Any]:
@@ -79,12 +85,12 @@ def _score(run: Run, name: str) -> dict[str, Any]:
     return row
 
 
-def run(document: Document, out: Path | None) -> int:
+def run(document: Document, out: Output) -> int:
     experiment = document.experiment
     mover = experiment.race() if experiment.rivals else experiment.start(rewindable=False)
     runs = mover.runs if isinstance(mover, td.Race) else [mover]
     limit, names = experiment.settings.step_limit, agent_names(experiment.agents)
-    folder = _folder(out)
+    out.create()
     total, unit = (limit, " steps") if limit else (experiment.settings.episodes, " episodes")
     with _ctrl_c() as pressed, tqdm(total=total, unit=unit, unit_scale=True, leave=False) as bar:
         while not mover.finished and not pressed.is_set():
@@ -102,13 +108,13 @@ def run(document: Document, out: Path | None) -> int:
         "values.csv": exports.as_csv(exports.values_frame(runs, names)),
         "experiment.toml": saved.text(),
     }
-    _write(folder, files, partial)
+    out.write(files, partial)
 
     from tdlab import report, summary
 
     views = [view for each in runs for view in summary.summarise(each)]
     html = report.as_html(saved, document.title or "A tdlab run", status, table, views)
-    _write(folder, {"report.html": html}, partial)
+    out.write({"report.html": html}, partial)
     return INTERRUPTED if partial else 0
 
 
@@ -136,10 +142,11 @@ def plan_study(document: Document, values: dict[str, Any], sweeps: dict[str, Any
     )
 
 
-def study(document: Document, out: Path | None, workers: int | None, scheduler: str | None) -> int:
+def study(document: Document, out: Output, workers: int | None, scheduler: str | None) -> int:
     plan = document.study
     assert plan is not None
-    total, folder = len(plan.cells) * plan.settings.runs, _folder(out)
+    total = len(plan.cells) * plan.settings.runs
+    out.create()
     with (
         contextlib.suppress(InterruptedError),
         hire(plan, workers, scheduler) as hired,
@@ -161,11 +168,11 @@ def study(document: Document, out: Path | None, workers: int | None, scheduler: 
         "curves.csv": exports.as_csv(result.curves_frame()),
         "experiment.toml": document.text(),
     }
-    _write(folder, files, partial)
+    out.write(files, partial)
 
     from tdlab import report, study_plots
 
     views = study_plots.plots(result)
     html = report.as_html(document, document.title or "A tdlab study", status, table, views)
-    _write(folder, {"report.html": html}, partial)
+    out.write({"report.html": html}, partial)
     return INTERRUPTED if partial else 0

@@ -152,7 +152,8 @@ def run(
 
     load_agent_files(agent_files)
     with plain_errors():
-        raise SystemExit(batch.run(batch.override(batch.find(experiment), settings), out))
+        document = batch.override(batch.find(experiment), settings)
+        raise SystemExit(batch.run(document, batch.Output(out, experiment)))
 
 
 @main.command()
@@ -176,6 +177,7 @@ def study(
     runs: int | None,
     settings: dict[str, Any],
     sweeps: dict[str, Any],
+    out: Path | None,
     agent_files: tuple[Path, ...],
     **where: Any,
 ) -> None:
@@ -186,7 +188,7 @@ def study(
     settings |= {} if runs is None else {"runs": runs}
     with plain_errors():
         document = batch.plan_study(batch.find(experiment), settings, sweeps)
-        raise SystemExit(batch.study(document, **where))
+        raise SystemExit(batch.study(document, batch.Output(out, experiment), **where))
 
 
 @main.command(name="list")

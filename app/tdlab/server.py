@@ -74,7 +74,7 @@ def _open_server(options: Options) -> Any:
             title="tdlab",
             liveness=True,
             check_unused_sessions_milliseconds=1000,
-            unused_session_lifetime_milliseconds=1000,
+            unused_session_lifetime_milliseconds=4000,
             start=False,
             show=False,
             verbose=False,
