@@ -1,11 +1,15 @@
 // What the server asks of the browser: to show a message, copy a link or save a file.
 
-function announce(text, {lasting = false, field = null} = {}) {
+function dismiss() {
   document.querySelector(".announcement")?.remove()
+}
+
+function announce(text, {lasting = false, field = null} = {}) {
+  dismiss()
   const close = element("button", "", "Close")
   const banner = element("div", "announcement", element("span", "", text), ...(field ? [field] : []), close)
   banner.role = "alert"
-  banner.style.cssText = `position: fixed; z-index: 3000; top: 76px; left: 50%; translate: -50%; display: flex;
+  banner.style.cssText = `position: fixed; z-index: 3000; bottom: 24px; left: 50%; translate: -50%; display: flex;
     gap: 12px; align-items: center; max-width: 80vw; padding: 10px 16px; border-radius: 6px;
     background: #22262e; color: white; font: 14px sans-serif; box-shadow: 0 2px 12px #0008`
   close.onclick = () => banner.remove()
@@ -28,6 +32,8 @@ function keyRows(plots) {
 
 const ERRANDS = {
   announce: (board, text) => announce(text),
+
+  dismiss,
 
   saveText: (board, name, text) => saveBlob(name, new Blob([text], {type: "application/octet-stream"})),
 

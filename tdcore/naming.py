@@ -18,8 +18,8 @@ def describe(setting: Setting, value: object) -> str:
     if isinstance(setting, Choice):
         return setting.options.get(value, f"own {label}").lower()  # type: ignore[call-overload]
     if isinstance(value, Schedule):
-        numbers = ", ".join(f"{each:g}" for each in value.values().values())
-        return f"{label} {value.title.split(':')[0].lower()} {numbers}".strip()
+        numbers = ", ".join(f"{name} {each:g}" for name, each in value.values().items())
+        return f"{label} {value.title.split(':')[0].lower()}" + f" ({numbers})" * bool(numbers)
     return f"{label} {value:g}" if isinstance(value, float) else f"{label} {value}"
 
 

@@ -17,6 +17,7 @@ import tdcore as td
 from tdlab import activities, crowding, fields, frames, materials, pacing, rendering
 from tdlab.curves import Binner
 from tdlab.display import Display
+from tdlab.mailbox import Mailbox
 from tdlab.summary import summarise
 from viewer import Viewer
 
@@ -192,3 +193,15 @@ def test_rendering_leaves_the_current_tabs_document_alone():
         (figure,) = rendering.render(lambda: [hv.Curve([1, 2])])
     assert (someones.theme, someones.session_destroyed_callbacks) == (theme, set())
     assert figure.document is None
+
+
+def test_calls_reach_the_page_in_order_however_bokeh_orders_its_ticks():
+    document, calls = Document(), []
+    mailbox = Mailbox(document)
+    for count in range(5):
+        mailbox.post(calls.append, count)
+    for tick in list(document.session_callbacks):  # which come from a set
+        tick.callback()
+    mailbox.close()
+    mailbox.post(calls.append, 5)
+    assert (calls, list(document.session_callbacks)) == ([0, 1, 2, 3, 4], [])

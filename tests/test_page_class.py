@@ -62,8 +62,24 @@ def test_a_study_of_what_is_being_watched(tab):
 
     tab.open_tab("Study")
     x, y = tab.page.evaluate(FIRST_MARK)
+    tab.page.mouse.move(x, y, steps=3)
+    expect(tab.page.locator(".bk-tooltip-content")).to_contain_text("step size α 0.25")
     tab.page.mouse.click(x, y)
     tab.wait_for("Playing.*α 0.25")
+
+
+def test_watching_one_agent_of_a_study_leaves_the_study_whole(tab):
+    tab.open_tab("Study")
+    tab.choose("Study", "Example 6.6: the cliff")
+    status = tab.page.locator(".study-status > div")
+    expect(status).to_contain_text("Finished 1,000 runs", timeout=60_000)
+    tab.press("Q-learning")
+    tab.wait_for("Playing")
+    tab.open_tab("Study")
+    expect(tab.page.get_by_text("Race: SARSA against Q-learning")).to_be_visible()
+    expect(tab.page.get_by_role("combobox", name="Study")).to_have_text("Example 6.6: the cliff")
+    tab.choose("World", "Windy grid")
+    expect(tab.page.get_by_role("combobox", name="Study")).to_contain_text("What the sidebar")
 
 
 def test_a_books_figure_fills_in_and_cancel_keeps_what_is_done(tab):
@@ -133,6 +149,7 @@ def test_a_link_and_the_files_reproduce_a_changed_run(tab, open_tab):
         (SMALL.replace("alpha", "<b>").encode(), "no sarsa setting '\"?<b>|not valid TOML"),
         (b"# nothing", "must begin with"),
         (b"", "the file is empty"),
+        (b"#" * 2_100_000, "at most 2 MB"),
     ]:
         upload(tab, contents)
         expect(tab.page.get_by_role("alert")).to_contain_text(re.compile(message))
@@ -148,17 +165,33 @@ def test_a_link_and_the_files_reproduce_a_changed_run(tab, open_tab):
     wait_for_steps(other, run.finish())
 
 
+def test_a_good_upload_clears_the_last_refusal_and_keeps_its_words(tab):
+    tab.open_tab("Share")
+    upload(tab, b"format =")
+    expect(tab.page.get_by_role("alert")).to_be_visible()
+    upload(tab, f'title = "<b>Mine"\nabout = "Look."\n{SMALL}'.encode())
+    expect(tab.page.get_by_text("<b>Mine. Look.")).to_be_visible()
+    expect(tab.page.get_by_role("alert")).to_have_count(0)
+    tab.wait_for("α 0.5")
+    saved = td.load(download(tab, "Run so far (TOML)"))
+    assert (saved.title, saved.about) == ("<b>Mine", "Look.")
+
+
 def test_a_server_restart_loses_nothing_and_a_lecturers_folder_is_served(browser, tmp_path):
     (tmp_path / "mine.toml").write_text('title = "<i>Week 1</i>"\n' + SMALL)
     (tmp_path / "week1.md").write_bytes(
-        b'\xef\xbb\xbf# Mine\r\n\r\n<b>Hello</b> $x$\r\n```try\r\npreset = "mine"\r\n```\r\n'
+        b"\xef\xbb\xbf# Mine\r\n\r\n<b>Hello</b> $x$ costs $5 or $10 ![a dot](dot.png)\r\n"
+        b'1. Then:\r\n   ```try\r\n   preset = "mine"\r\n   ```\r\n'
     )
+    Image.new("RGB", (7, 7)).save(tmp_path / "dot.png")
     server = Server((TDLAB, "serve", "--no-browser", "--materials", str(tmp_path)))
     with server:
         tab = Tab(browser, server.url).wait_until_moving()
         tab.open_tab("Lessons")
         tab.choose("Lesson", "Mine")
         expect(tab.page.get_by_text("<b>Hello</b>")).to_be_visible()
+        expect(tab.page.get_by_text("costs $5 or $10")).to_be_visible()
+        expect(tab.page.get_by_alt_text("a dot")).to_have_js_property("naturalWidth", 7)
         tab.press("Try it: <i>Week 1</i>")
         tab.open_tab("Edit")
         tab.click_cell(0, 1, 2, 2)

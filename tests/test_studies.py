@@ -82,6 +82,12 @@ def test_the_plots_hold_every_line_mark_and_interval():
     assert_allclose(band[:4], [*(mean - margin)[last], *(mean + margin)[last[::-1]]])
 
 
+def test_disastrous_first_episodes_do_not_flatten_a_learning_curve():
+    result = td.study(worlds.Cliff(), [agents.QLearning()], gamma=1, runs=5)
+    shown = hv.render(study_plots.learning_curves(result)).y_range
+    assert result.mean().min() < shown.start < np.median(result.mean()) < shown.end
+
+
 def test_measures_that_are_read_on_the_way():
     maze, agent = worlds.BlockingMaze(change_step=300), agents.DynaQ(initial_q=1)
     result = td.study(maze, [agent], runs=20, step_limit=900, points=3, measure="value_error")

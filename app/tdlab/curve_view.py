@@ -17,6 +17,7 @@ from panel.custom import JSComponent
 
 from tdlab import palette, resources
 from tdlab.charts import Chart, Charts, Line
+from tdlab.curves import lowest_worth_showing
 
 FIRST_TITLES = ("Episode length", "Discounted return", "Exploration ε")
 
@@ -33,13 +34,11 @@ def round_range(low: float, high: float) -> tuple[float, float]:
 
 
 def chart_range(chart: Chart) -> tuple[float, float]:
-    """A few disastrous episodes run off the bottom, rather than flatten all the others."""
     lines = np.concatenate([[0.0], *(line.y for line in chart.lines if line.sets_range)])
     lines = lines[np.isfinite(lines)]
     everything = np.concatenate([lines, *chart.band[1:]])
     high = float(everything.max())
-    floor = min(3 * float(np.quantile(lines, 0.1, method="lower")), -high)
-    return round_range(max(float(everything.min()), floor or -math.inf), high)
+    return round_range(max(float(everything.min()), lowest_worth_showing(lines, high)), high)
 
 
 class Keys(DataModel):

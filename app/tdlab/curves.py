@@ -21,6 +21,11 @@ class Curves(NamedTuple):
     columns: Columns  # "episode", and each name with "name_low" and "name_high"
 
 
+def lowest_worth_showing(values: NDArray[Any], highest: float) -> float:
+    """A few disastrous episodes run off the bottom, rather than flatten all the others."""
+    return min(3 * float(np.quantile(values, 0.1, method="lower")), -highest) or -math.inf
+
+
 class Binner:
     """Each bin's mean, lowest and highest value. Bins double in width when they run out."""
 

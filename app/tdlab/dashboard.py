@@ -27,6 +27,7 @@ from tdlab.grid_view import GridView
 from tdlab.housekeeping import HOUSEKEEPER, freeze_what_lives
 from tdlab.inspect_view import InspectView
 from tdlab.lessons_view import LessonsView
+from tdlab.mailbox import Mailbox
 from tdlab.player import Player
 from tdlab.portraits import Portraits
 from tdlab.presenter import Frame
@@ -56,7 +57,8 @@ class Dashboard:
     """Whatever the first screen does not show is built when it is first needed."""
 
     def __init__(self, document: bokeh.document.Document) -> None:
-        self._document, self._loads, self._closed = document, 0, False
+        self._document, self._loads, self._mailbox = document, 0, Mailbox(document)
+        self._soon = self._mailbox.post
         self._sidebar = Sidebar(
             self._play, self._set_display, lambda text: self._sharing.refuse(text)
         )
@@ -103,7 +105,7 @@ class Dashboard:
         HOUSEKEEPER.look_after(document)
 
     def _close(self) -> None:
-        self._closed = True
+        self._mailbox.close()
         self._player.close()
         if self._study:
             self._study.cancel()
@@ -191,6 +193,8 @@ class Dashboard:
             self._editor = Editor(self._sidebar.experiment.world, self._sidebar.set_world)
         if tab == "Study":
             self._player.pause()
+            if whole := self._build_study().experiment_to_return_to():
+                self._sidebar.set_experiment(whole, fresh=True)
             self._build_study().show(self._sidebar.experiment)
         if tab != "Share":  # which shares whichever was last looked at
             self._studying = tab == "Study"
@@ -252,8 +256,8 @@ class Dashboard:
             self._player.load(experiment, document.position, playing and not study)
             self._note_loaded(experiment)
             if study:
-                self._tabs.active = TABS.index("Study")
                 self._build_study().open(study, document.about)
+                self._tabs.active = TABS.index("Study")
             elif self._tab == "Study":
                 self._tabs.active = 0
 
@@ -263,7 +267,8 @@ class Dashboard:
             with contextlib.suppress(ValueError):  # it is still being typed
                 study = self._study.plan()
         experiment = study.experiment if study else self._replayable
-        return Document(experiment, study=study, display=self._sidebar.display.chosen())
+        display = self._sidebar.display.chosen()
+        return Document(experiment, None, study, display, *self._sidebar.words_for(experiment))
 
     def _restart(self) -> None:
         try:
@@ -280,11 +285,6 @@ class Dashboard:
             steps = settings.step_limit and 2 * settings.step_limit
             longer = settings.replace(episodes=episodes, step_limit=steps)
             self._sidebar.set_experiment(replace(experiment, settings=longer))
-
-    def _soon(self, callback: Any, *arguments: Any) -> None:
-        """The one safe way from the player's thread to the page."""
-        if not self._closed:
-            self._document.add_next_tick_callback(functools.partial(callback, *arguments))
 
     def _change_theme(self, event: Any) -> None:
         self._soon(self._grid.set_dark, event.new)

@@ -1,8 +1,12 @@
 """The Lessons tab."""
 
+import base64
 import html
+import mimetypes
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import panel as pn
 from markdown_it import MarkdownIt
@@ -18,10 +22,20 @@ def _math(tex: str, options: dict[str, Any]) -> str:
     return inline(r"\displaystyle " * options["display_mode"] + tex)
 
 
+def _image(renderer: Any, tokens: Any, index: int, options: Any, env: dict[str, Any]) -> str:
+    """A picture in the lesson's folder goes into the page, as the folder is not served."""
+    path = env["folder"] / unquote(tokens[index].attrs["src"])
+    kind = mimetypes.guess_type(path)[0] or ""
+    if kind.startswith("image/") and path.is_file():
+        contents = base64.b64encode(path.read_bytes()).decode()
+        tokens[index].attrs["src"] = f"data:{kind};base64,{contents}"
+    return str(renderer.image(tokens, index, options, env))
+
+
 # Panel's own Markdown pane takes TeX's backslashes for escapes.
-MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False}).enable("table").use(dollarmath_plugin, renderer=_math)
-)
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+MARKDOWN.use(dollarmath_plugin, renderer=_math, allow_digits=False)  # $5 and $10 are not maths
+MARKDOWN.add_render_rule("image", _image)
 
 
 class LessonsView:
@@ -34,14 +48,16 @@ class LessonsView:
         self._show(first)
 
     def _show(self, title: str) -> None:
-        self._body.objects = [self._view(part) for part in materials.lessons()[title].parts if part]
+        lesson = materials.lessons()[title]
+        self._body.objects = [self._view(part, lesson.folder) for part in lesson.parts if part]
 
-    def _view(self, part: str | Document) -> pn.viewable.Viewable:
+    def _view(self, part: str | Document, folder: Path) -> pn.viewable.Viewable:
         look = {"stylesheets": [resources.text("lesson.css")], "sizing_mode": "stretch_width"}
         if isinstance(part, str):
-            return pn.pane.HTML(MARKDOWN.render(part), disable_math=False, margin=(0, 8), **look)
+            text = MARKDOWN.render(part, {"folder": folder})
+            return pn.pane.HTML(text, disable_math=False, margin=(0, 8), **look)
         start = button(
-            f"Try it: {part.title}",
+            f"Try it: {part.title or part.experiment.agent.title}",
             lambda: self._open(part),
             icon="play_arrow",
             variant="contained",

@@ -15,12 +15,13 @@ from tdcore.settings import look_up
 
 ASSETS = Path(str(files("tdlab.assets")))
 FOLDERS = [ASSETS / "presets", ASSETS / "lessons"]
-TRY_BLOCK = re.compile(r"^```try[ \t]*\n(.*?)^```[ \t]*$", re.M | re.S)
+TRY_BLOCK = re.compile(r"^[ \t]*```try[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.M | re.S)
 
 
 class Lesson(NamedTuple):
     title: str
     parts: list[str | Document]  # Markdown, and experiments to try
+    folder: Path  # of its pictures
 
 
 def add_folder(folder: Path) -> None:
@@ -103,7 +104,7 @@ def _read_lesson(path: Path) -> Lesson:
     parts: list[str | Document] = list(TRY_BLOCK.split(text[heading.end() if heading else 0 :]))
     for index in range(1, len(parts), 2):
         parts[index] = _read_try(str(parts[index]))
-    return Lesson(heading[1].strip() if heading else path.stem, parts)
+    return Lesson(heading[1].strip() if heading else path.stem, parts, path.parent)
 
 
 @functools.cache

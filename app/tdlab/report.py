@@ -5,6 +5,8 @@ from typing import Any
 import holoviews as hv
 import jinja2
 import pandas as pd
+from bokeh.core import validation
+from bokeh.core.validation.warnings import FIXED_SIZING_MODE
 from bokeh.embed import components
 from bokeh.resources import Resources
 
@@ -15,6 +17,7 @@ from tdlab.materials import ASSETS
 def as_html(
     document: Document, title: str, status: str, table: pd.DataFrame, views: list[Any]
 ) -> str:
+    validation.silence(FIXED_SIZING_MODE)  # which mistakes a plot that is sized by its frame
     script, plots = components([hv.render(view) for view in views])
     template = jinja2.Template(
         (ASSETS / "report.html").read_text(encoding="utf-8"), autoescape=True

@@ -20,12 +20,14 @@ DOWNLOADS = {
 }
 ABOUT_LINKS = (
     "A link holds the world, the agents, the seed, any changes on the way and the current step. "
-    "The address bar keeps one too, so reloading loses nothing."
+    "The address bar keeps one too, so reloading loses no settings."
 )
 ABOUT_FILES = "<code>tdlab run</code> and the library read these files. A saved run resumes."
 
 
 class ShareView:
+    _status = ""  # of the latest upload
+
     def __init__(
         self,
         copy_link: Callable[[], None],
@@ -54,7 +56,6 @@ class ShareView:
             elif (before, self._status) == ("initializing", "finished"):
                 refuse("the file is empty")
 
-        self._status = ""
         chooser.on_msg(follow)
         chooser.param.watch(receive, "value")
         downloads = (button(label, partial(download, name)) for label, name in DOWNLOADS.items())

@@ -67,6 +67,8 @@ class Sharing:
             self._open(document, play_on or not document.position)
         except ValueError as error:
             self.refuse(str(error))
+        else:
+            self._grid.ask("dismiss")
 
     def download(self, name: str) -> None:
         if name.endswith(".png"):

@@ -51,7 +51,7 @@ class Sidebar:
         self._on_experiment, self._on_display = on_experiment, on_display
         self._on_refusal = on_refusal
         # What the user has set is kept, so that trying a preset, world or agent loses nothing.
-        self._own = self.experiment
+        self._own, self._opened = self.experiment, Document(self.experiment)
         self._own_display: dict[str, Any] = {}
         self._own_worlds: dict[type, World] = {}
         self._agent_values: dict[str, Any] = {}
@@ -142,7 +142,10 @@ class Sidebar:
         if title is None:
             self._own, self._own_worlds[type(world)] = self.experiment, world
         self._preset.show(title or CUSTOM)
-        self._about.object = html.escape(materials.presets()[title].about) if title else ""
+        own_words = (
+            "" if self._opened.study else ". ".join(filter(None, self.words_for(self.experiment)))
+        )
+        self._about.object = html.escape(materials.presets()[title].about if title else own_words)
         self._world.show(type(world))
         self._rules.object = html.escape(world.rules())
         options = self._agent_options()
@@ -176,10 +179,16 @@ class Sidebar:
 
     def open(self, document: Document) -> None:
         """Show a document's settings. Its own display settings come before the user's."""
-        self.experiment = replace(document.experiment, events=())
+        self.experiment, self._opened = replace(document.experiment, events=()), document
         self.display = Display(**self._own_display | dict(document.display))
         self._on_display(self.display)
         self._refresh()
+
+    def words_for(self, experiment: Experiment) -> tuple[str, str]:
+        """The title and description of the file or link that was opened, while they still apply."""
+        opened = self._opened
+        unchanged = experiment in (opened.experiment, replace(opened.experiment, events=()))
+        return (opened.title, opened.about) if unchanged else ("", "")
 
     def follow(self, experiment: Experiment) -> None:
         """Show settings that the player already has."""

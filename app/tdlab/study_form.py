@@ -72,7 +72,9 @@ class SweepField:
         self._changed()
 
     def values(self) -> list[Any]:
-        return list(map(read_value, many_values(self._values.value)))
+        if not (values := many_values(self._values.value)):
+            raise ValueError("type the values to sweep, with commas between them")
+        return list(map(read_value, values))
 
 
 class StudyForm:

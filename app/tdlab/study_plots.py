@@ -11,12 +11,14 @@ from tdcore import StudyResult
 from tdcore.calculation import number
 from tdcore.measures import MEASURES
 from tdlab import palette, resources
+from tdlab.curves import lowest_worth_showing
 from tdlab.study_table import setting_name, table_frame, value_name
 from tdlab.summary import load_bokeh
 
 MOST_CURVES, MOST_POINTS = 10, 500
-FRAME = {"frame_width": 295, "frame_height": 260, "autohide_toolbar": True}
-CELL = hv.Dimension("cell", label="setting number")  # a click on a mark watches this setting
+FRAME = {"frame_width": 280, "frame_height": 260, "autohide_toolbar": True}
+TOOLTIPS = ["setting", "overall", "runs", "diverged"]
+DETAILS = [*TOOLTIPS, "cell"]  # a click on a mark watches the setting with that number
 
 
 class Line(NamedTuple):
@@ -94,6 +96,8 @@ def _rows(result: StudyResult) -> Any:
 def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overlay:
     kind, points = _measure(result, measure), result.plan.points
     shown, title = list(range(len(result.plan.cells))), "Mean over runs, with 95% intervals"
+    if result.runs.max() < 2:
+        title = "One run of each"
     if len(shown) > MOST_CURVES and result.plan.sweep:
         merit = result.summary(measure).ravel() * (-1 if kind.lower_is_better else 1)
         merit = np.where(np.isnan(merit) | (result.diverged.ravel() > 0), -np.inf, merit)
@@ -110,7 +114,12 @@ def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overl
     )
     axes, x = ("Step" if result.plan.by_steps else "Episode", kind.title), result.x(measure)[every]
     lines = [Line(setting_name(result, index), x, means[index], margins[index]) for index in shown]
-    view = _finish(_lines(lines, axes), title, _limits(result, means[shown, -1]))
+    low, high = _limits(result, means[shown, -1])
+    known = np.append(means[shown][np.isfinite(means[shown])], 0)
+    floor = lowest_worth_showing(known, known.max())
+    if np.isnan(low) and known.min() < floor:
+        low, high = floor, known.max() - floor / 20 if np.isnan(high) else high
+    view = _finish(_lines(lines, axes), title, (low, high))
     return view.opts(xformatter=NumeralTickFormatter(format="0[.][0]a"))
 
 
@@ -130,6 +139,12 @@ def _positions(result: StudyResult, name: str) -> tuple[Any, Any]:
     return np.arange(len(values)), [(i, value_name(result, name, v)) for i, v in enumerate(values)]
 
 
+def _details(result: StudyResult, measure: str | None, cells: Any) -> list[Any]:
+    """The columns of `DETAILS`, as the table has them."""
+    rows = table_frame(result, measure).iloc[cells]
+    return [*(rows[name].to_numpy() for name in TOOLTIPS), cells]
+
+
 def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overlay:
     name = next(iter(result.plan.sweep))
     axes = str(result.plan.experiment.setting_names()[name].label), _measure(result, measure).title
@@ -143,9 +158,9 @@ def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overl
     cells, colours = rows.ravel(), np.resize(palette.RUNS, len(rows)).repeat(len(x))
     shapes = np.where(diverged[cells], "x", "circle")
     marks = hv.Scatter(
-        (np.tile(x, len(rows)), mean[cells], diverged[cells], cells, shapes, colours),
+        (np.tile(x, len(rows)), mean[cells], shapes, colours, *_details(result, measure, cells)),
         axes[0],
-        [axes[1], "diverged", CELL, "shape", "colour"],
+        [axes[1], "shape", "colour", *DETAILS],
     ).opts(
         color="colour",
         marker="shape",
@@ -154,7 +169,7 @@ def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overl
         nonselection_alpha=1,
         show_legend=False,
         tools=["tap"],
-        hover_tooltips=[*axes, "diverged"],
+        hover_tooltips=TOOLTIPS,
     )
     title = _summary_title(result, measure) + "\n×: some runs diverged" * bool(diverged.any())
     view = _finish([*_lines(lines, axes), marks], title, (low, high))
@@ -177,10 +192,10 @@ def heat_maps(result: StudyResult, measure: str | None = None) -> list[hv.Overla
     for agent, values in enumerate(summary):
         cells, diverged = agent * size + np.arange(size), result.diverged[agent].ravel()
         heat = hv.HeatMap(
-            (x, y, values.ravel(), diverged, cells), axes, ["value", "diverged", CELL]
+            (x, y, values.ravel(), *_details(result, measure, cells)), axes, ["value", *DETAILS]
         )
-        heat.opts(cmap="viridis", clim=limits, colorbar=True, tools=["tap", "hover"], xrotation=45)
-        heat.opts(clipping_colors={"NaN": "transparent"})
+        heat.opts(cmap="viridis", clim=limits, colorbar=True, tools=["tap"], xrotation=45)
+        heat.opts(hover_tooltips=TOOLTIPS, clipping_colors={"NaN": "transparent"})
         crosses = hv.Points((x[diverged > 0], y[diverged > 0]), axes)
         layers = [
             heat,

@@ -57,7 +57,8 @@ class StudyView:
         self._experiment, self._open, self._soon = experiment, open_document, soon
         self._result: StudyResult | None = None
         self._first: StudyResult | None = None
-        self._cancelled = threading.Event()
+        self._clicked: Experiment | None = None
+        self._cancelled, self._title = threading.Event(), YOURS
         self._books = {title: each for title, each in materials.presets().items() if each.study}
         titles = {title: title for title in [YOURS, *self._books]}
         self._book = Field(
@@ -72,6 +73,8 @@ class StudyView:
         def export() -> None:
             if self._result:
                 download("study.csv", exports.as_csv(self._result.curves_frame()))
+            else:
+                self._say("There is nothing to download until a study has run.")
 
         buttons = [
             button("Run the study", self.start, variant="contained"),
@@ -92,8 +95,18 @@ class StudyView:
 
     def show(self, experiment: Experiment) -> None:
         self._form.offer(experiment)
+        book = self._books.get(self._title)
+        self._book.show(self._title if book and book.experiment == experiment else YOURS)
+
+    def experiment_to_return_to(self) -> Experiment | None:
+        """The whole study's, if the sidebar still shows the one setting that was clicked."""
+        clicked, self._clicked = self._clicked, None
+        if not self._result or clicked != self._experiment():
+            return None
+        return self._result.plan.experiment
 
     def open(self, study: Study, about: str) -> None:
+        self._clicked = None
         self._form.adopt(study)
         self.start(about)
 
@@ -113,6 +126,7 @@ class StudyView:
             return
         self.cancel()
         self._cancelled = threading.Event()
+        self._title = title
         self._book.show(title)
         self._figures.objects, self._table.rows, self._progress.value = [], [], 0
         self._about.object = html.escape(
@@ -183,7 +197,8 @@ class StudyView:
 
     def _watch(self, cell: int) -> None:
         if self._result and 0 <= cell < len(self._result.plan.cells):
-            self._open(Document(self._result.plan.cells[cell].experiment))
+            self._clicked = self._result.plan.cells[cell].experiment
+            self._open(Document(self._clicked))
 
     def _reveal(self, figures: list[Any], rows: list[list[str]]) -> None:
         self._table.rows = rows
