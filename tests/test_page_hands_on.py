@@ -104,6 +104,7 @@ def test_painting_while_the_agent_keeps_learning(tab):
     tab.page.keyboard.press("y")
     expect(text).to_have_value(painted.map)
     tab.switch("Reward")
+    expect(tab.page.get_by_label("Reward to paint")).to_be_visible()
     tab.click_cell(0, 0, 9, 6)
     expect(tab.page.get_by_text("Some cells add a reward")).to_be_visible()
     assert tab.status.text_content() == before

@@ -71,18 +71,13 @@ def test_a_foreign_origin_is_refused(server):
 
 
 @pytest.mark.browser
-def test_no_view_needs_another_host_when_another_process_sent_the_html(browser, server):
-    with Server() as other:
-        html = urllib.request.urlopen(other.url).read()
-    tab = Tab(browser, "about:blank")
-    tab.page.route(server.url, lambda route: route.fulfill(body=html, content_type="text/html"))
-    tab.page.goto(server.url)
-    tab.wait_until_moving()
+def test_no_view_needs_another_host(open_tab, server):
+    open_tab()  # only a server's first page is built along with its HTML
+    tab = open_tab()
     for name in ("Inspect", "Edit", "Lessons", "Share", "Study"):
         tab.open_tab(name)
     tab.press("Run the study")
     tab.page.locator(".study-results .bk-Figure").wait_for(timeout=60_000)
-    tab.close()
     assert tab.hosts() == {f"localhost:{server.port}"}
 
 
