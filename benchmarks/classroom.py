@@ -139,7 +139,7 @@ async def gather(server, count, document=LESSON):
     return await asyncio.gather(*(Student().arrive(server.url, document) for _ in range(count)))
 
 
-async def lesson(server, count, others=()):
+async def lesson(server, count, others=(), remark=""):
     began = time.perf_counter()
     students = await gather(server, count)
     opened = time.perf_counter() - began
@@ -151,9 +151,9 @@ async def lesson(server, count, others=()):
     pauses = await asyncio.gather(
         *(each.time_a_pause(8 * i / count) for i, each in enumerate(students))
     )
-    name = f"{count}" + ", and the largest run and study" * bool(others)
     print(
-        f"| {name} | {opened:.0f} s | {statistics.median(rates):.1f} (slowest {min(rates):.1f}) "
+        f"| {count}{remark} | {opened:.0f} s "
+        f"| {statistics.median(rates):.1f} (slowest {min(rates):.1f}) "
         f"| {np.percentile(pauses, 95):.2f} s | {memory(server):,.0f} MB |",
         flush=True,
     )
@@ -200,7 +200,12 @@ async def main(processes):
         "20": lambda server: lesson(server, 20),
         "60": lambda server: lesson(server, 60),
         "120": lambda server: lesson(server, 120),
-        "heavy": lambda server: lesson(server, 20, (HEAVIEST, LARGEST_STUDY)),
+        "heavy": lambda server: lesson(
+            server, 20, (HEAVIEST, LARGEST_STUDY), ", and the largest run and study"
+        ),
+        "studying": lambda server: lesson(
+            server, 20, [LARGEST_STUDY] * 20, ", and 20 more with that study"
+        ),
         "absences": absences,
         "churn": comings_and_goings,
     }

@@ -205,3 +205,14 @@ def test_calls_reach_the_page_in_order_however_bokeh_orders_its_ticks():
     mailbox.close()
     mailbox.post(calls.append, 5)
     assert (calls, list(document.session_callbacks)) == ([0, 1, 2, 3, 4], [])
+
+
+def test_studies_take_turns_to_redraw_and_rest_between():
+    now = 0.0
+    crowd = crowding.Crowd(lambda: now)
+    with crowd.turn_to_redraw() as first, crowd.turn_to_redraw() as meanwhile:
+        now = 1.0
+    with crowd.turn_to_redraw() as soon_after:
+        now += crowding.REDRAWING_REST
+    with crowd.turn_to_redraw() as later:
+        assert (first, meanwhile, soon_after, later) == (True, False, False, True)

@@ -4,10 +4,12 @@ If every tab drew as fast as it liked, messages would queue, and Pause would wai
 when frames take most of the process's time, or begin to wait, they are spaced further apart.
 """
 
+import contextlib
+import math
 import statistics
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import loky
 
@@ -16,6 +18,7 @@ TOLERABLE_WAIT = 0.025  # seconds, for the median frame
 TOLERABLE_LOAD = 0.75  # of one core, which is all that the interpreter can use
 FEW_FRAMES = 100  # a second; if these are all, the load comes from something else
 SHORTEST, LONGEST = 0.004, 2.0  # seconds between one tab's frames
+REDRAWING_REST = 5  # seconds without a study's new picture, for each that the last one took
 HURRYING_CORES = max(loky.cpu_count() - 1, 1)  # one is left for the pages
 
 
@@ -30,7 +33,8 @@ class Crowd:
         self._time_worked, self._accounted_for = time_worked, time_worked()
         self._waits: list[float] = []
         self._hurrying: dict[int, float] = {}
-        self._lock = threading.Lock()
+        self._lock, self._redrawing = threading.Lock(), threading.Lock()
+        self._redraw_at = -math.inf
 
     def note_wait(self, seconds: float) -> None:
         """A frame waited this long to be sent."""
@@ -57,6 +61,19 @@ class Crowd:
             self._hurrying = {each: at for each, at in self._hurrying.items() if now - at < 1}
             self._hurrying[tab] = now
             return seconds * max(len(self._hurrying) / HURRYING_CORES - 1, 0)
+
+    @contextlib.contextmanager
+    def turn_to_redraw(self) -> Iterator[bool]:
+        """Whether a picture that can wait may be drawn now. All tabs take turns."""
+        if self._clock() < self._redraw_at or not self._redrawing.acquire(blocking=False):
+            yield False
+            return
+        began = self._clock()
+        try:
+            yield True
+        finally:
+            self._redraw_at = self._clock() + REDRAWING_REST * (self._clock() - began)
+            self._redrawing.release()
 
 
 CROWD = Crowd()

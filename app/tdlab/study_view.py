@@ -18,6 +18,7 @@ from tdcore import Document, Experiment, Study, StudyResult
 from tdcore.own_agents import describe_error
 from tdcore.studies import conduct
 from tdlab import exports, limits, materials, resources, study_table
+from tdlab.crowding import CROWD
 from tdlab.fields import Field, button, menu, remark
 from tdlab.shared_pool import POOL
 from tdlab.study_form import StudyForm
@@ -33,6 +34,10 @@ CLICK = "Click a mark or a row of the table to watch one of that setting's runs.
 def _readable(result: StudyResult) -> bool:
     fewest = min(sum(each.done for each in strands) for strands in result.strands)
     return fewest * len(result.strands) >= READABLE_RUNS
+
+
+def _next_picture(result: StudyResult) -> float:
+    return time.monotonic() + min(1 + result.seconds / 2, SLOWEST_PICTURES)
 
 
 class ChoiceTable(JSComponent):
@@ -143,7 +148,13 @@ class StudyView:
             if cancelled is self._cancelled:  # no newer study has begun
                 self._soon(callback, *arguments)
 
-        result, draw_at, report_at = None, 0.0, 0.0
+        def show(result: StudyResult, running: bool) -> None:
+            if result.progress[0]:
+                send(self._reveal, *self._draw(result))
+            send(self._report, result, running)
+
+        result, drawn = None, False
+        draw_at = report_at = time.monotonic() + PATIENCE
         try:
             with contextlib.closing(conduct(plan, POOL.workers())) as results:  # type: ignore[type-var]
                 for result in results:
@@ -151,22 +162,22 @@ class StudyView:
                         pass
                     if cancelled.is_set():
                         break
-                    if not result.progress[0]:
-                        draw_at = result.seconds
-                        continue
-                    drawing = result.seconds >= draw_at + (0 if _readable(result) else PATIENCE)
-                    if drawing or result.seconds >= report_at:
+                    now = time.monotonic()
+                    if not drawn and not result.progress[0]:
+                        draw_at = report_at = now + PATIENCE
+                    elif not drawn and (now >= draw_at or _readable(result)):
+                        show(result.snapshot(), True)
+                        drawn, draw_at = True, _next_picture(result)
+                    elif now >= draw_at:
+                        with CROWD.turn_to_redraw() as ours:
+                            if ours:
+                                show(result.snapshot(), True)
+                                draw_at = _next_picture(result)
+                    if now >= report_at:
                         send(self._report, result.snapshot(), True)
-                        report_at = result.seconds + 1
-                    if drawing:
-                        began = time.monotonic()
-                        send(self._reveal, *self._draw(result.snapshot()))
-                        rest = min(1 + result.seconds / 2, SLOWEST_PICTURES)
-                        draw_at = result.seconds + time.monotonic() - began + rest
-            if result and result.progress[0]:
-                send(self._reveal, *self._draw(result))
+                        report_at = now + 1
             if result:
-                send(self._report, result, False)
+                show(result, False)
         except Exception as error:
             if not isinstance(error, ValueError):
                 logging.getLogger(__name__).exception("The study stopped")
