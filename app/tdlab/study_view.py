@@ -131,7 +131,7 @@ class StudyView:
             return
         self.cancel()
         self._cancelled = threading.Event()
-        self._title = title
+        self._title, self._result = title, None
         self._book.show(title)
         self._figures.objects, self._table.rows, self._progress.value = [], [], 0
         self._about.object = html.escape(
