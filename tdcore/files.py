@@ -128,6 +128,8 @@ def read(contents: bytes) -> Document:
 
 
 def _parse(contents: bytes) -> dict[str, Any]:
+    if not contents.strip():
+        raise ValueError("the file is empty")
     if len(contents) > LARGEST_FILE:
         raise ValueError(f"an experiment can take at most {LARGEST_FILE // 10**6} MB")
     try:

@@ -49,12 +49,12 @@ class ShareView:
                 upload(contents.encode() if isinstance(contents, str) else contents)
 
         def follow(message: Any) -> None:
-            """A file that is empty or too large never becomes the chooser's value."""
+            """A file that is too large never becomes a value, nor in some versions an empty one."""
             before, self._status = self._status, message.data["status"]
             if self._status == "error":
                 refuse(f"an experiment can take at most {LARGEST_FILE // 10**6} MB")
             elif (before, self._status) == ("initializing", "finished"):
-                refuse("the file is empty")
+                upload(b"")
 
         chooser.on_msg(follow)
         chooser.param.watch(receive, "value")
