@@ -24,3 +24,8 @@ function clearedContext(canvas, width, height) {
   context.clearRect(0, 0, width, height)
   return context
 }
+
+// Bokeh 3.10 can miss a resize that comes during a layout, and leave a plot's frame as it was.
+function layOutOnResize(box, view) {
+  new ResizeObserver(() => requestAnimationFrame(() => box.isConnected && view.compute_layout())).observe(box)
+}

@@ -215,9 +215,10 @@ class Board {
   }
 }
 
-export function render({model}) {
+export function render({model, view}) {
   const board = new Board(model.plot, model.get_child("plot"), model.get_child("buttons"))
   model.on("after_layout", () => board.requestPaint())
+  layOutOnResize(board.board, view)
   model.on("remove", forwardKeys(board.channel))
   return board.root
 }

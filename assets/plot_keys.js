@@ -12,6 +12,7 @@ function entry([colour, dash, text, details]) {
 }
 
 export function render({model, view}) {
+  layOutOnResize(view.parent.el, view)
   const keys = view.model.document.get_model_by_id(model.keys_id), list = element("div", "keys")
   const clear = element("button", "", "Clear earlier runs")
   clear.onclick = () => { keys.cleared += 1 }

@@ -125,6 +125,7 @@ def test_lessons_are_typeset_and_open_their_experiments(tab):
     tab.open_tab("Lessons")
     tab.press("Try it: a patient agent")
     tab.wait_for("Finished · Sweep")
+    expect(tab.canvas).to_have_css("height", "110px")  # a corridor, and not the last world's shape
     for title, lesson in list(materials.lessons().items())[1:]:
         tab.choose("Lesson", title)
         formulas = sum(part.count("$$") // 2 for part in lesson.parts if isinstance(part, str))
