@@ -54,7 +54,7 @@ def run_problems(run: Run) -> list[str]:
         cause = "Importance ratios multiply: lower n or α, or bring the two policies closer."
         weighted = run.agent.v_follows_target and run.agent.target >= 0
         return [DIVERGED + (cause if weighted else "Try a lower α or γ.")]
-    if run.successes == 0 and run.episode >= PATIENCE and run.world.goals.any():
+    if run.world.goals.any() and run.successes == 0 and run.episode >= PATIENCE:
         return [
             "The goal has never been found, so its reward has taught nothing yet. "
             "More exploration, a higher initial value or a longer horizon may help."

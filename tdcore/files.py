@@ -18,7 +18,7 @@ from tdcore.machine import RunSettings
 from tdcore.run import Run
 from tdcore.schedules import SCHEDULES
 from tdcore.script import Action, Change, Event
-from tdcore.settings import Integer, Settings, look_up
+from tdcore.settings import Integer, Setting, Settings, look_up
 from tdcore.studies.plan import Study, StudySettings
 from tdcore.worlds import WORLDS
 
@@ -166,13 +166,28 @@ def read_value(value: Any) -> Any:
     return _build(SCHEDULES, value, "schedule") if isinstance(value, dict) else value
 
 
+def read_swept(setting: Setting | None, values: list[Any]) -> list[Any]:
+    """TOML has no None, so a word stands for an optional setting that is off."""
+    optional = setting is not None and setting.default is None
+    return [None if optional and str(v).lower() == "none" else read_value(v) for v in values]
+
+
 def _build(registry: Mapping[str, Any], table: Any, noun: str) -> Any:
     if not isinstance(table, dict) or not isinstance(table.get("kind"), str):
         raise ValueError(f'the {noun} needs a kind, as in: kind = "{next(iter(registry))}"')
     kind = look_up(registry, table["kind"].strip().lower(), noun)
     for name in table.keys() - {"kind"}:
         look_up(kind.declared(), name, f"{table['kind']} setting")
-    return kind(**{name: read_value(value) for name, value in table.items() if name != "kind"})
+    values = {name: read_value(value) for name, value in table.items() if name != "kind"}
+    return kind(**_former_values(kind, values) | values)
+
+
+def _former_values(kind: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
+    """A saved table lists every setting that there was, so one that it lacks did not yet exist."""
+    declared = kind.declared()
+    former = {name: each.formerly for name, each in declared.items() if each.formerly is not None}
+    first = {name for name, each in declared.items() if each.default is not None} - former.keys()
+    return former if first <= values.keys() else {}
 
 
 def _events(file: dict[str, Any], world: Any, agent: Any) -> tuple[Event, ...]:
@@ -217,7 +232,7 @@ def _document(file: dict[str, Any]) -> Document:
         if not isinstance(sweep, dict):
             raise ValueError("sweep must be a table, as in: sweep = { alpha = [0.1, 0.5] }")
         sweep = {
-            name: list(map(read_value, v)) if isinstance(v, list) else v
+            name: read_swept(experiment.setting_names().get(name), v) if isinstance(v, list) else v
             for name, v in sweep.items()
         }
         study = Study(experiment, StudySettings(**_known(StudySettings, values)), sweep)
@@ -236,6 +251,8 @@ def _known(kind: type[Settings], table: dict[str, Any]) -> dict[str, Any]:
 
 
 def plain_value(value: Any) -> Any:
+    if value is None:
+        return "none"
     if isinstance(value, Settings):
         return _table(value, SCHEDULES)
     return value.tolist() if hasattr(value, "tolist") else value

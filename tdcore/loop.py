@@ -108,8 +108,6 @@ def keep_score(log: Log, gamma: float, step: Step) -> None:
         history.total[cursor.episode] = cursor.total
         history.discounted_total[cursor.episode] = cursor.discounted_total
         history.terminated[cursor.episode] = step.terminated
-        history.success[cursor.episode] = step.terminated and log.goals[step.next_state]
-        cursor.successes += history.success[cursor.episode]
         cursor.episode += 1
         cursor.length = 0
 
@@ -125,7 +123,7 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
     """The loop around one kind of agent. It runs as it stands, or compiled."""
     behave, choose_in_test = compilable(agent.choose), compilable(agent.choose_in_test)
     learn, chooses_before_update = compilable(agent.learn), agent.chooses_before_update
-    begin, move, tabulated = dynamics
+    begin, move, tabulated, succeeded = dynamics
     trusted = is_own(agent)
 
     @compilable
@@ -186,6 +184,11 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
                 break
 
     @compilable
+    def count_success(world: Any, log: Log, step: Step) -> None:
+        log.history.success[step.episode] = success = succeeded(world, log.goals, step)
+        log.cursor.successes += success
+
+    @compilable
     def advance(machine: Machine, step_limit: int, episode_limit: int) -> tuple[Any, ...]:
         """Take at least one step, and go on until a limit."""
         world, learner, test_world, tester, horizon, log = machine
@@ -195,8 +198,10 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
                 open_episode(log, now, begin(world, learner.random))
             step = experience(world, learner, horizon, NO_ACTION, NO_ACTION)
             absorb(learner, log, step)
-            if cursor.length == 0 and len(log.history.test_total):
-                test(test_world, tester, horizon, log.history, step.episode)
+            if cursor.length == 0:
+                count_success(world, log, step)
+                if len(log.history.test_total):
+                    test(test_world, tester, horizon, log.history, step.episode)
             if cursor.steps >= step_limit or cursor.episode >= episode_limit or now.diverged:
                 return report(cursor, now, step)
 
@@ -212,12 +217,14 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
 
     def feed(machine: Machine, step: Step) -> tuple[Any, ...]:
         """Take a given step."""
-        _, learner, test_world, tester, horizon, log = machine
+        world, learner, test_world, tester, horizon, log = machine
         if log.cursor.length == 0:
             open_episode(log, learner.now, step.state)
         absorb(learner, log, step)
-        if log.cursor.length == 0 and len(log.history.test_total):
-            test(test_world, tester, horizon, log.history, step.episode)
+        if log.cursor.length == 0:
+            count_success(world, log, step)
+            if len(log.history.test_total):
+                test(test_world, tester, horizon, log.history, step.episode)
         return report(log.cursor, learner.now, step)
 
     return Loop(advance, drive, feed)

@@ -1,6 +1,5 @@
 """A world's table as sparse matrices, which is the form that the exact solvers work on."""
 
-import functools
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from tdcore.caching import cached_property
 from tdcore.compiling import compilable, compiled
 from tdcore.worlds import Table
 
@@ -103,7 +103,7 @@ class Model:
     def reachable(self, allowed: NDArray[Any]) -> Mask:
         return np.isfinite(self.steps_from(self.start > 0, allowed))
 
-    @functools.cached_property
+    @cached_property
     def _arrays(self) -> tuple[Any, ...]:
         """Unsigned indices spare the compiled loop its checks for negative ones."""
         onward, counts = self.onward, self.offered.sum(axis=1)

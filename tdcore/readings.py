@@ -11,6 +11,16 @@ from tdcore.loop import Machine
 from tdcore.machine import RunSettings
 from tdcore.policies import epsilon_greedy_probabilities, softmax_probabilities
 from tdcore.worlds import World
+from tdcore.worlds.base import UNKNOWN_SUCCESS
+
+
+class UnknownColumn(KeyError, ValueError):
+    __str__ = ValueError.__str__
+
+
+class Columns(dict[str, NDArray[Any]]):
+    def __missing__(self, name: str) -> NDArray[Any]:
+        raise UnknownColumn(UNKNOWN_SUCCESS) if name == "success" else KeyError(name)
 
 
 class Readings:
@@ -28,7 +38,9 @@ class Readings:
     def episode_length(self) -> int:
         """The number of steps so far in the latest step's episode."""
         log = self._machine.log
-        return int(log.cursor.length or log.history.length[self.episode - 1])
+        if log.cursor.length or not self.episode:
+            return int(log.cursor.length)
+        return int(log.history.length[self.episode - 1])
 
     @property
     def q(self) -> NDArray[np.float64]:
@@ -49,6 +61,8 @@ class Readings:
     @property
     def successes(self) -> int:
         """How many episodes have ended at a goal."""
+        if not self.world.knows_success:
+            raise ValueError(UNKNOWN_SUCCESS)
         return int(self._machine.log.cursor.successes)
 
     @property
@@ -72,7 +86,9 @@ class Readings:
             columns["test_return"] = history.test_total
             columns["test_discounted_return"] = history.test_discounted_total
         columns |= zip(self.agent.schedules(), (history.alpha, history.exploration), strict=False)
-        return {name: column[: self.episode] for name, column in columns.items()}
+        if not self.world.knows_success:
+            del columns["success"]
+        return Columns({name: column[: self.episode] for name, column in columns.items()})
 
     @property
     def rates(self) -> dict[str, float]:

@@ -30,13 +30,21 @@ def look_up(known: Mapping[str, Found], name: Any, noun: str) -> Found:
 class Setting(param.Parameter):
     """A parameter that can say what it accepts."""
 
-    __slots__ = ("switch",)
+    __slots__ = ("formerly", "switch")
 
     def __init__(
-        self, default: Any, *, switch: tuple[str, Any] | None = None, **options: Any
+        self,
+        default: Any,
+        *,
+        switch: tuple[str, Any] | None = None,
+        formerly: Any = None,
+        **options: Any,
     ) -> None:
-        """An optional setting has a `switch`: its label, and the value it first turns on with."""
-        self.switch = switch
+        """An optional setting has a `switch`: its label, and the value it first turns on with.
+
+        `formerly` is what held before the setting existed, if that was not its default.
+        """
+        self.switch, self.formerly = switch, formerly
         super().__init__(default, **options)
 
     def with_default(self, default: Any) -> Self:

@@ -1,11 +1,11 @@
 """The exact answer beside a learner: what it is heading for, and how far off it is."""
 
-import functools
 from typing import Any
 
 import numpy as np
 
 from tdcore.agents import Agent
+from tdcore.caching import cached_property
 from tdcore.exact import Solution, UnboundedValues, evaluate, policy_table, solve, start_value
 from tdcore.learner import ON_POLICY
 from tdcore.model import Mask, Model, Values
@@ -55,7 +55,7 @@ class Truth:
             return f"the best ε-soft policy (ε = {self.epsilon:g})"
         return "the optimal policy"
 
-    @functools.cached_property
+    @cached_property
     def model(self) -> Model:
         return Model.of(self.world.table)
 
@@ -64,7 +64,7 @@ class Truth:
             return solve(self.world, gamma=gamma, horizon=horizon, epsilon=self.epsilon)
         return evaluate(self.world, self.policy, gamma=gamma, horizon=horizon)
 
-    @functools.cached_property
+    @cached_property
     def solution(self) -> Solution | None:
         """With no horizon, since bootstrapping looks past it. None if the values are unbounded."""
         try:
@@ -72,19 +72,19 @@ class Truth:
         except UnboundedValues:
             return None
 
-    @functools.cached_property
+    @cached_property
     def expected_return(self) -> float:
         """Discounted, within the horizon: the level for a plot of returns."""
         return self._answer(self.gamma, self.horizon).start_value
 
-    @functools.cached_property
+    @cached_property
     def expected_total(self) -> float:
         """The plain sum of rewards, within the horizon, that the same policy collects."""
         if self.solution is None:
             return self.expected_return
         return start_value(self.model, self.solution.probabilities, 1.0, self.horizon)
 
-    @functools.cached_property
+    @cached_property
     def live_states(self) -> Mask:
         """The states in which an agent can come to act."""
         return self.model.reachable(self.world.offered if self.policy is None else self.policy)

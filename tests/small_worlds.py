@@ -8,7 +8,8 @@ from tdcore.worlds import Table, TabularWorld
 def deterministic(*states):
     """Each state is a list with one (next state, reward, terminated) for each action."""
     next_state, reward, terminated = np.moveaxis(np.array(states, float)[:, :, None], -1, 0)
-    return TabularWorld(Table(1.0, next_state, reward, terminated, np.arange(len(states)) == 0))
+    table = Table(1.0, next_state, reward, terminated, np.arange(len(states)) == 0)
+    return TabularWorld(table, goals=range(len(states)))
 
 
 def chain(*rewards):
@@ -35,4 +36,4 @@ def random_world(seed, states=6, actions=4, noise=0.3):
         action_counts=random.integers(2, actions + 1, states),
         reward_noise=noise * (random.random(shape) < 0.3),
     )
-    return TabularWorld(table)
+    return TabularWorld(table, goals=range(states))

@@ -15,6 +15,7 @@ from panel.io.state import set_curdoc
 from panel.util import edit_readonly
 
 from tdcore import Document, Experiment
+from tdcore.caching import cached_property
 from tdcore.own_agents import AgentFileError
 from tdcore.planning import Planner
 from tdlab import limits, palette, resources
@@ -135,19 +136,19 @@ class Dashboard:
             page.busy = False
         return page
 
-    @functools.cached_property
+    @cached_property
     def _inspector(self) -> InspectView:
         return InspectView(self._player.act)
 
-    @functools.cached_property
+    @cached_property
     def _cell(self) -> CellView:
         return CellView(self._player.seek)
 
-    @functools.cached_property
+    @cached_property
     def _lessons(self) -> LessonsView:
         return LessonsView(self._open)
 
-    @functools.cached_property
+    @cached_property
     def _share(self) -> ShareView:
         sharing = self._sharing
         return ShareView(sharing.copy_link, sharing.download, sharing.upload, sharing.refuse)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tdcore.compiling import is_own
 from tdcore.learner import ON_POLICY, Learner, Step, record
 from tdcore.policies import draw_action
 from tdcore.schedules import LARGEST, Constant, Harmonic, InverseCount, Rate, Schedule
@@ -78,6 +79,11 @@ class Agent(Settings):
     def target(self) -> float:
         """The ε of the ε-greedy target policy, or ON_POLICY."""
         return ON_POLICY
+
+    @property
+    def has_own_policy(self) -> bool:
+        """Whether a user's `choose` picks the actions, so that Q and ε need not describe them."""
+        return not is_own(type(self).choose)
 
     @property
     def learns_v(self) -> bool:

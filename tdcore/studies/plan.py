@@ -1,6 +1,5 @@
 """What a study is to run."""
 
-import functools
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents import Agent
+from tdcore.caching import cached_property
 from tdcore.experiment import Experiment
 from tdcore.measures import MEASURES
 from tdcore.naming import agent_names
@@ -94,7 +94,7 @@ class Study:
     def shape(self) -> tuple[int, ...]:
         return len(self.experiment.agents), *map(len, self.sweep.values())
 
-    @functools.cached_property
+    @cached_property
     def cells(self) -> list[Cell]:
         agents, base = self.experiment.agents, replace(self.experiment, events=())
         cells = []
@@ -138,7 +138,7 @@ class Study:
             )
         )
 
-    @functools.cached_property
+    @cached_property
     def ends(self) -> NDArray[np.int64]:
         """The count of episodes, or of steps, at the end of each point's bin."""
         return np.arange(1, self.points + 1) * self.length // self.points

@@ -1,26 +1,39 @@
 """A world is a table of dynamics and, apart from that, a way to draw it."""
 
-import functools
-from collections.abc import Callable
+import reprlib
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tdcore.caching import cached_property
+from tdcore.compiling import compilable
 from tdcore.settings import Settings
-from tdcore.worlds.grid import Grid
+from tdcore.worlds.grid import Cell, Grid
 from tdcore.worlds.table import Table, begin, move
 
 if TYPE_CHECKING:
     import gymnasium
 
+UNKNOWN_SUCCESS = (
+    "success is unknown in this world, as nothing says which endings are goals: give it goals=, "
+    'or have its environment report info["is_success"]'
+)
+
+
+@compilable
+def ended_at_goal(_instance: Any, goals: NDArray[np.bool_], step: Any) -> bool:
+    return bool(step.terminated and goals[step.next_state])
+
 
 class Dynamics(NamedTuple):
-    """The two functions through which the run loop uses a world's `instance()`."""
+    """The functions through which the run loop uses a world's `instance()`."""
 
     begin: Callable[..., int]
     move: Callable[..., tuple[float, int, bool, bool]]
     tabulated: bool
+    succeeded: Callable[..., bool] = ended_at_goal  # asked after an episode's last step
 
 
 class World(Settings):
@@ -29,29 +42,41 @@ class World(Settings):
     usual_gamma: ClassVar[float] = 0.99  # the page sets this when the world is chosen
     time_limit: int | None = None  # the horizon that the world suggests
 
-    @functools.cached_property
+    @cached_property
     def table(self) -> Table:
         raise NotImplementedError
 
-    @functools.cached_property
+    @cached_property
     def grid(self) -> Grid | None:
         """How to draw the world, if it can be drawn."""
         return None
 
-    @functools.cached_property
+    @cached_property
     def change(self) -> "tuple[int, World] | None":
         """After how many steps of a run this world turns into which other."""
         return None
 
-    @functools.cached_property
+    @cached_property
     def offered(self) -> NDArray[np.bool_]:
         """Which actions each state has, (states, actions)."""
         return self.table.offered
 
-    @functools.cached_property
+    @cached_property
     def goals(self) -> NDArray[np.bool_]:
-        """The states in which terminating is a success. Without a grid, any will do."""
-        return np.ones(self.states, bool) if self.grid is None else self.grid.goal_states()
+        """The states in which terminating is a success, as far as they are known."""
+        return np.zeros(self.states, bool) if self.grid is None else self.grid.goal_states()
+
+    @property
+    def knows_success(self) -> bool:
+        """Whether anything says which episodes are successes."""
+        return self.grid is not None
+
+    @cached_property
+    def standable(self) -> NDArray[np.bool_]:
+        """The state numbers that are places to be. A wall or a cliff has a number, but is none."""
+        if self.grid is None:
+            return np.ones(self.states, bool)
+        return ~np.isin(self.grid.cells.ravel(), (Cell.WALL, Cell.CLIFF)).repeat(self.grid.sheets)
 
     @property
     def states(self) -> int:
@@ -85,6 +110,16 @@ class World(Settings):
         return []
 
 
+def goal_mask(goals: Iterable[int], states: int) -> NDArray[np.bool_]:
+    """From a state, several, or a truth value for each."""
+    given = np.asarray(list(goals) if isinstance(goals, Iterable) else [goals])
+    if given.dtype == bool and given.shape == (states,):
+        return given
+    if given.dtype == bool or given.ndim != 1 or not np.isin(given, np.arange(states)).all():
+        raise ValueError(f"goals must be states from 0 to {states - 1}, not {reprlib.repr(goals)}")
+    return np.isin(np.arange(states), given)
+
+
 class GivenWorld(World):
     """A world that is made from an object rather than from settings, so only equals itself."""
 
@@ -103,7 +138,19 @@ class TabularWorld(GivenWorld):
     title = "Tabular world"
 
     def __init__(
-        self, table: Table, grid: Grid | None = None, time_limit: int | None = None
+        self,
+        table: Table,
+        grid: Grid | None = None,
+        time_limit: int | None = None,
+        goals: Iterable[int] | None = None,
     ) -> None:
+        """`goals` are the states in which ending is a success."""
         super().__init__()
         self.table, self.grid, self.time_limit = table, grid, time_limit
+        self._given_goals = goals is not None
+        if goals is not None:
+            self.goals = goal_mask(goals, table.states)
+
+    @property
+    def knows_success(self) -> bool:
+        return self._given_goals or super().knows_success

@@ -1,10 +1,10 @@
 """The small grids of Sutton & Barto's chapters 3 to 6."""
 
-import functools
 from dataclasses import replace
 
 import numpy as np
 
+from tdcore.caching import cached_property
 from tdcore.settings import Switch
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Grid
@@ -19,7 +19,7 @@ class Cliff(MapWorld):
     time_limit = 20_000
     usual_gamma = 1.0
 
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         return Layout([*3 * ["F" * 12], "S" + "C" * 10 + "G"], -1, {"C": -100})
 
@@ -33,7 +33,7 @@ class WindyGrid(MapWorld):
 
     kings_moves = Switch(False, label="King's moves", doc="Allow the four diagonal moves too.")
 
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         calm = 3 * ["F" * 10]
         moves = KINGS_MOVES if self.kings_moves else FOUR_MOVES
@@ -48,7 +48,7 @@ class CornerGrid(MapWorld):
     time_limit = 1000
     usual_gamma = 1.0
 
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         return Layout(["GSSS", "SSSS", "SSSS", "SSSG"], -1, {})
 
@@ -61,7 +61,7 @@ class JumpGrid(World):
     usual_gamma = 0.9
     JUMPS = (("A", 1, 21, 10), ("B", 3, 13, 5))  # name, from, to, reward
 
-    @functools.cached_property
+    @cached_property
     def grid(self) -> Grid:
         labels: dict[int, str] = {}
         for name, source, landing, _ in self.JUMPS:
@@ -69,7 +69,7 @@ class JumpGrid(World):
         jumps = tuple((source, landing) for _, source, landing, _ in self.JUMPS)
         return replace(Layout(5 * ["F" * 5]).grid(), surface=None, labels=labels, jumps=jumps)
 
-    @functools.cached_property
+    @cached_property
     def table(self) -> Table:
         next_state = self.grid.destinations()
         reward = np.where(next_state == np.arange(25)[:, None], -1.0, 0.0)

@@ -1,12 +1,12 @@
 """The Gaussian grid: a hill of reward inside a shallow moat, behind a wall."""
 
-import functools
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from param.parameterized import edit_constant
 
+from tdcore.caching import cached_property
 from tdcore.settings import Integer, Number, Pair, Span
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import Cell, Grid
@@ -115,7 +115,7 @@ class GaussianGrid(World):
         shared = self.rho * sigma_x * sigma_y
         return np.array([[sigma_x**2, shared], [shared, sigma_y**2]])
 
-    @functools.cached_property
+    @cached_property
     def _offsets(self) -> NDArray[np.float64]:
         """(x, y) − μ for each cell, as (height, width, 2)."""
         return np.dstack(np.meshgrid(range(self.width), range(self.height))) - self.mu
@@ -124,7 +124,7 @@ class GaussianGrid(World):
         squared = ((self._offsets @ np.linalg.inv(covariance)) * self._offsets).sum(axis=-1)
         return np.exp(-squared / 2) / (2 * np.pi * np.sqrt(np.linalg.det(covariance)))
 
-    @functools.cached_property
+    @cached_property
     def grid(self) -> Grid:
         cells = np.full((self.height, self.width), Cell.FREE, np.uint8)
         cells[: self.height - WALL_GAP, WALL_COLUMN : WALL_COLUMN + 1] = Cell.WALL
@@ -137,7 +137,7 @@ class GaussianGrid(World):
         surface = self._density(self.covariance) - self.magnitude_ratio * moat
         return Grid(cells, surface, goal_bonus=self.goal_bonus)
 
-    @functools.cached_property
+    @cached_property
     def table(self) -> Table:
         start = np.arange(self.grid.cells.size) == START
         return self.grid.table(1.0, self.grid.destinations()[..., None], start)

@@ -1,6 +1,5 @@
 """Worlds as Gymnasium environments."""
 
-import functools
 from typing import Any
 
 import gymnasium
@@ -8,6 +7,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
+from tdcore.caching import cached_property
 from tdcore.worlds.base import World
 from tdcore.worlds.table import begin, move
 
@@ -24,7 +24,7 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         self.initial_state_distrib = world.table.start
         self._state = self._steps = 0
 
-    @functools.cached_property
+    @cached_property
     def P(self) -> dict[int, dict[int, list[Any]]]:
         """The table as Gymnasium's own worlds list it, before any change and without noise."""
         table = self.world.table

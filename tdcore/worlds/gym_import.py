@@ -1,7 +1,6 @@
 """Gymnasium environments as worlds."""
 
 import copy
-import functools
 import math
 from typing import Any
 
@@ -9,6 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces, wrappers
 
+from tdcore.caching import cached_property
 from tdcore.worlds.base import Dynamics, GivenWorld, TabularWorld, World
 from tdcore.worlds.gym_export import WorldEnv
 from tdcore.worlds.table import Table
@@ -111,7 +111,7 @@ class EnvironmentWorld(GivenWorld):
         self._firsts = [int(part.start) for part in parts]
         self.offered = np.ones((math.prod(self.shape), int(env.action_space.n)), bool)
 
-    @functools.cached_property
+    @cached_property
     def table(self) -> Table:
         raise ValueError(f"no table describes {self.env}, so it has no exact answer")
 

@@ -1,8 +1,8 @@
 """FrozenLake, with Gymnasium's maps, state numbers and action numbers."""
 
-import functools
 from typing import Any, Self
 
+from tdcore.caching import cached_property
 from tdcore.settings import Choice, Integer, Number, Switch, Text
 from tdcore.worlds.map_text import read_map
 from tdcore.worlds.maps import MAP_HELP, Layout, MapWorld
@@ -50,7 +50,7 @@ class FrozenLake(MapWorld):
     def relevant(self) -> list[str]:
         return [name for name in self.declared() if NEEDS.get(name) in (None, self.map_name)]
 
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         # Imported here because Gymnasium is slow to load.
         from gymnasium.envs.toy_text.frozen_lake import MAPS, generate_random_map

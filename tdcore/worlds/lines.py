@@ -1,12 +1,12 @@
 """Worlds whose states lie in a row, with an ending at each side."""
 
-import functools
 import math
 from dataclasses import replace
 from string import ascii_uppercase
 
 import numpy as np
 
+from tdcore.caching import cached_property
 from tdcore.settings import Integer, Number
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import LEFT, RIGHT, Grid, Move
@@ -36,12 +36,12 @@ class RandomWalk(MapWorld):
         doc="Paid for leaving on the left. Leaving on the right pays 1.",
     )
 
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         row = "X" + "F" * (self.length // 2) + "S" + "F" * ((self.length - 1) // 2) + "G"
         return Layout([row], rewards={"X": self.left_reward, "G": 1}, moves=(LEFT, RIGHT))
 
-    @functools.cached_property
+    @cached_property
     def grid(self) -> Grid:
         letters = ascii_uppercase[: self.length] if self.length < 10 else ""
         return replace(self.layout.grid(), labels=dict(enumerate(letters, start=1)))
@@ -75,7 +75,7 @@ class MaximizationBias(World):
         doc="The more there are, the luckier the luckiest one looks.",
     )
 
-    @functools.cached_property
+    @cached_property
     def grid(self) -> Grid:
         angles = np.linspace(-1.25, 1.25, self.gambles)
         fan = tuple(
@@ -86,7 +86,7 @@ class MaximizationBias(World):
         labels = {self.B: "B", self.A: "A"}
         return replace(plain, surface=None, own_moves={self.B: fan}, labels=labels)
 
-    @functools.cached_property
+    @cached_property
     def table(self) -> Table:
         next_state = np.array([0, 0, 3, 3]).repeat(self.gambles).reshape(4, -1, 1)
         next_state[self.A, 0] = self.B

@@ -1,6 +1,5 @@
 """Worlds that are drawn as text."""
 
-import functools
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tdcore.caching import cached_property
 from tdcore.settings import Integer, Number, Setting, Switch, Text
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Cell, Grid, Move
@@ -30,7 +30,7 @@ class Layout:
     moves: tuple[Move, ...] = FOUR_MOVES
     extras: dict[tuple[int, int], float] = field(default_factory=dict)  # paid on top, by (x, y)
 
-    @functools.cached_property
+    @cached_property
     def letters(self) -> NDArray[np.str_]:
         return np.array([list(row) for row in self.rows])
 
@@ -73,15 +73,15 @@ class Layout:
 
 
 class MapWorld(World):
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         raise NotImplementedError
 
-    @functools.cached_property
+    @cached_property
     def grid(self) -> Grid:
         return self.layout.grid()
 
-    @functools.cached_property
+    @cached_property
     def table(self) -> Table:
         return self.layout.table()
 
@@ -157,7 +157,7 @@ class TextGrid(MapWorld):
                 f"wind must have {width} numbers, one for each column, not {len(wind)}"
             )
 
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         rows = read_map(self.map)
         return Layout(

@@ -1,8 +1,8 @@
 """The mazes of Sutton & Barto's chapter 8. The goal pays 1 and every other step nothing."""
 
-import functools
 from typing import ClassVar
 
+from tdcore.caching import cached_property
 from tdcore.settings import Integer
 from tdcore.worlds.base import TabularWorld, World
 from tdcore.worlds.maps import Layout, MapWorld
@@ -18,7 +18,7 @@ class DynaMaze(Maze):
 
     title = "Dyna maze"
 
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         return Layout([".......#G", "..#....#.", "S.#....#.", "..#......", ".....#...", "." * 9])
 
@@ -40,11 +40,11 @@ class ChangingMaze(Maze):
     def _with_wall(self, wall: str) -> Layout:
         return Layout(["........G", "." * 9, "." * 9, wall, "." * 9, "...S....."])
 
-    @functools.cached_property
+    @cached_property
     def layout(self) -> Layout:
         return self._with_wall(self.walls[0])
 
-    @functools.cached_property
+    @cached_property
     def change(self) -> tuple[int, World]:
         after = self._with_wall(self.walls[1])
         return self.change_step, TabularWorld(after.table(), after.grid())

@@ -1,11 +1,11 @@
 """A world's dynamics as arrays, and how the run loop samples them."""
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tdcore.caching import cached_property
 from tdcore.compiling import compilable
 
 TOLERANCE = 1e-6  # wide enough for probabilities that were stored in single precision
@@ -61,15 +61,15 @@ class Table:
         )
         _require(is_distribution(self.start), "start probabilities must be at least 0 and sum to 1")
 
-    @functools.cached_property
+    @cached_property
     def largest_reward(self) -> float:
         return float(((np.abs(self.reward) + self.reward_noise) * (self.probability > 0)).max())
 
-    @functools.cached_property
+    @cached_property
     def expected_reward(self) -> NDArray[np.float64]:
         return (self.probability * self.reward).sum(axis=-1)
 
-    @functools.cached_property
+    @cached_property
     def sampler(self) -> "Sampler":
         outcomes = np.zeros(self.probability.shape, OUTCOME)
         outcomes["cumulative"] = _cumulative(self.probability)

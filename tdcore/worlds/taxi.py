@@ -1,10 +1,9 @@
 """Gymnasium's Taxi, drawn."""
 
-import functools
-
 import numpy as np
 from numpy.typing import NDArray
 
+from tdcore.caching import cached_property
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import DOWN, LEFT, RIGHT, UP, Grid, Move
 from tdcore.worlds.table import Table
@@ -38,12 +37,12 @@ class Taxi(World):
     title = "Taxi"
     time_limit = 200
 
-    @functools.cached_property
+    @cached_property
     def grid(self) -> Grid:
         cells, fences = np.zeros((5, 5), np.uint8), (1, 6, 15, 17, 20, 22)
         return TaxiGrid(cells, None, moves=MOVES, labels=STANDS, fences=fences, sheets=20)
 
-    @functools.cached_property
+    @cached_property
     def table(self) -> Table:
         # Imported here because Gymnasium is slow to load.
         from gymnasium.envs.toy_text.taxi import TaxiEnv
