@@ -1,21 +1,23 @@
-"""Everything that knows about Numba. The rest of the engine is plain Python."""
+"""How the engine is compiled. Beyond this and the guards for users' code, it is plain Python."""
 
+import contextlib
 import functools
 import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
 from numba.experimental import structref
 from numba.extending import intrinsic, overload
 
+from tdcore import user_compiler
+from tdcore.authorship import is_own
+from tdcore.guards import INLINED, Unfaithful
+
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-OPTIONS = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class Checked:
@@ -24,34 +26,28 @@ class Checked:
     __slots__ = ()
 
 
-def is_own(thing: Any) -> bool:
-    """Whether a function or class is part of the engine."""
-    return str(thing.__module__).startswith("tdcore.")
-
-
 @functools.cache
 def _register(function: Callable[..., Any]) -> None:
     def offer(checked: bool) -> None:
         def choose(*arguments: Any, **_keywords: Any) -> Any:
             first = getattr(arguments[0], "instance_class", tuple) if arguments else tuple
-            return function if checked == (issubclass(first, Checked) or not own) else None
+            return function if checked == issubclass(first, Checked) else None
 
-        overload(function, jit_options=OPTIONS | {"boundscheck": checked}, strict=False)(choose)
+        overload(function, jit_options=INLINED | {"boundscheck": checked}, strict=False)(choose)
 
-    own = is_own(function)
     offer(checked=False)
     offer(checked=True)
 
 
 def compilable(function: Function) -> Function:
     """Let the run loop compile `function` into itself. It stays callable as ordinary Python."""
-    _register(function)
+    (_register if is_own(function) else user_compiler.register)(function)
     return function
 
 
 def python_only(function: Function) -> Function:
     """In compiled code, a call to `function` does nothing and costs nothing."""
-    overload(function, jit_options=OPTIONS)(lambda *arguments: lambda *arguments: None)
+    overload(function, jit_options=INLINED)(lambda *arguments: lambda *arguments: None)
     return function
 
 
@@ -104,27 +100,61 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
-def _compiled(function: Function, name: str, cache: bool) -> Function:
-    # Numba's disk cache notices edits to the function's own file alone, and stale code gives wrong
-    # numbers silently. It names its files after the function, so the name carries every source.
-    function.__qualname__ = f"{function.__name__}_{name}_{_source_digest()}"
-    return numba.njit(cache=cache, nogil=True, error_model="numpy", boundscheck=not cache)(function)
+class _Compiled:
+    """A compiled function. A disk cache that is damaged or cannot be written only costs time."""
+
+    def __init__(self, function: Callable[..., Any], name: str, trusted: bool) -> None:
+        # Numba's disk cache notices edits to the function's own file alone, and stale code gives
+        # wrong numbers silently. It names its files after the function, so the name carries every
+        # source.
+        function.__qualname__ = f"{function.__name__}_{name}_{_source_digest()}"
+        self._jit = functools.partial(
+            numba.njit, function, nogil=True, error_model="numpy", boundscheck=not trusted
+        )
+        try:
+            self._dispatcher, self._cached = self._jit(cache=trusted), trusted
+        except RuntimeError:  # no folder can be written
+            self._dispatcher, self._cached = self._jit(), False
+
+    def __call__(self, *arguments: Any) -> Any:
+        known = len(self._dispatcher.overloads)
+        try:
+            return self._dispatcher(*arguments)
+        except Exception:
+            signature = tuple(map(numba.typeof, arguments))
+            if signature in self._dispatcher.signatures[:known]:
+                raise
+        return self.for_signature(signature)(*arguments)
+
+    def for_signature(self, signature: tuple[Any, ...]) -> Any:
+        if self._cached and signature not in self._dispatcher.overloads:
+            try:
+                self._dispatcher.compile(signature)
+            except Exception:
+                with contextlib.suppress(Exception):
+                    self._jit(cache=True).recompile()  # which empties this function's cache
+                    self._dispatcher.compile(signature)
+            if signature not in self._dispatcher.overloads:
+                self._dispatcher, self._cached = self._jit(), False
+        if signature not in self._dispatcher.overloads:
+            self._dispatcher.compile(signature)
+        return self._dispatcher.get_overload(signature)
 
 
 def compiled(function: Function) -> Function:
     """For a loop over plain arrays, outside the run loop."""
-    return _compiled(function, "alone", cache=True)
+    return cast(Function, _Compiled(function, "alone", trusted=True))
 
 
 @functools.cache
-def _entry_points(advance: Callable[..., Any], name: str, cache: bool) -> tuple[Any, Any]:
+def _entry_points(advance: Callable[..., Any], name: str, trusted: bool) -> tuple[Any, Any]:
     def pack(machine: Any) -> Any:
         return _Packed(machine)
 
     def enter(packed: Any, step_limit: int, episode_limit: int) -> Any:
         return advance(_borrowed(packed.contents), step_limit, episode_limit)
 
-    return _compiled(pack, name, cache), _compiled(enter, name, cache)
+    return _Compiled(pack, name, trusted), _Compiled(enter, name, trusted)
 
 
 def compile_loop(advance: Callable[..., Any], owner: type, machine: Any) -> Callable[..., Any]:
@@ -135,15 +165,15 @@ def compile_loop(advance: Callable[..., Any], owner: type, machine: Any) -> Call
     """
     pack, enter = _entry_points(advance, owner.__name__, is_own(owner))
     packed = pack(machine)
-    signature = (numba.typeof(packed), types.int64, types.int64)
-    if signature not in enter.overloads:
-        enter.compile(signature)
     # Calling one overload directly skips type dispatch, which is most of a single step's cost.
-    return functools.partial(enter.get_overload(signature), packed)
+    entry = enter.for_signature((numba.typeof(packed), types.int64, types.int64))
+    return functools.partial(entry, packed)
 
 
 def why_not_compiled(error: Exception, filename: str) -> str:
     """The gist of one of Numba's very long messages, and the line in this file that it blames."""
+    if isinstance(error, Unfaithful):
+        return str(error)
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     places = re.findall(rf"{re.escape(Path(filename).name)}(?:\", line | \()(\d+)", text)
     causes = re.findall(r"(?:Untyped|Unknown|Cannot|Use of|Unsupported|Invalid|Can't) [^\n]*", text)

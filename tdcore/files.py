@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
 import tomli_w
@@ -17,14 +17,16 @@ from tdcore.experiment import Experiment, methods
 from tdcore.machine import RunSettings
 from tdcore.run import Run
 from tdcore.schedules import SCHEDULES
-from tdcore.script import Action, Change, Event
-from tdcore.settings import Integer, Setting, Settings, look_up
+from tdcore.script import Action, Change, Event, Writing
+from tdcore.settings import Integer, Setting, Settings, Text, look_up
+from tdcore.stopping import stop_point
 from tdcore.studies.plan import Study, StudySettings
+from tdcore.text_edits import edited, edits_between
 from tdcore.worlds import WORLDS
 
 FORMAT = 1
-LARGEST_FILE = 2_000_000  # bytes
-MOST_CHANGES = 1000
+LARGEST_FILE = 2_000_000  # bytes, from a browser
+LONG_TEXT = 1000  # characters; in a change, a longer text is written as edits
 TYPES: dict[str, type] = {
     **dict.fromkeys(("format", "position"), int),
     **dict.fromkeys(("title", "about"), str),
@@ -39,6 +41,26 @@ TYPE_NAMES = {
     list: "a list",
     bool: "true or false",
 }
+
+
+class Limits(NamedTuple):
+    bytes: int
+    changes: int
+    characters: int  # of all the changes' texts, once their edits are made
+
+    def require(self, **counts: int) -> None:
+        words = {
+            "bytes": f"take at most {self.bytes // 10**6:,} MB",
+            "changes": f"have at most {self.changes:,} changes",
+            "characters": f"have at most {self.characters // 10**6:,} MB of maps in its changes",
+        }
+        for name, count in counts.items():
+            if count > getattr(self, name):
+                raise ValueError(f"an experiment can {words[name]}")
+
+
+FROM_BROWSER = Limits(LARGEST_FILE, 1000, 64_000_000)
+FROM_DISK = Limits(10**9, 10**7, 10**10)
 
 
 class Count(Settings):
@@ -62,8 +84,11 @@ class Document:
         """The run, played again as far as its saved position."""
         return self.experiment.start().seek(self.position or 0)
 
-    def text(self) -> str:
-        return tomli_w.dumps(_describe(self), multiline_strings=True)
+    def text(self, limits: Limits = FROM_DISK) -> str:
+        """What could not be read again within these limits is refused."""
+        text = tomli_w.dumps(_describe(self, limits), multiline_strings=True)
+        limits.require(bytes=len(text.encode()))
+        return text
 
     def fragment(self) -> str:
         """What follows the # of a link."""
@@ -99,39 +124,38 @@ def save(what: Run | Experiment | Study, path: str | Path) -> None:
 def load(source: str | Path) -> Document:
     """From a file's path, or from a link."""
     if isinstance(source, str) and "#x=" in source:
-        return read_fragment(source.partition("#")[2])
-    with Path(source).open("rb") as file:
-        return read(file.read(LARGEST_FILE + 1))
+        return read_fragment(source.partition("#")[2], FROM_DISK)
+    FROM_DISK.require(bytes=Path(source).stat().st_size)
+    return read(Path(source).read_bytes(), FROM_DISK)
 
 
-def read_fragment(fragment: str) -> Document:
+def read_fragment(fragment: str, limits: Limits = FROM_BROWSER) -> Document:
     """An `at` beside the `x` gives the position."""
-    parts = parse_qs(fragment.strip().removeprefix("#")[: 2 * LARGEST_FILE])
+    parts = parse_qs(fragment.strip().removeprefix("#")[: 2 * limits.bytes])
     unpacker = zlib.decompressobj()
     try:
         contents = unpacker.decompress(
-            base64.urlsafe_b64decode(parts["x"][0] + "=="), LARGEST_FILE + 1
+            base64.urlsafe_b64decode(parts["x"][0] + "=="), limits.bytes + 1
         )
         position = {"position": int(parts["at"][0])} if "at" in parts else {}
-        if not unpacker.eof and len(contents) <= LARGEST_FILE:
+        if not unpacker.eof and len(contents) <= limits.bytes:
             raise ValueError
     except (KeyError, ValueError, zlib.error):
         raise ValueError("the link is damaged: it may have been cut short on the way") from None
-    return _document(_parse(contents) | position)
+    return _document(_parse(contents, limits) | position, limits)
 
 
-def read(contents: bytes) -> Document:
-    return _document(_parse(contents))
+def read(contents: bytes, limits: Limits = FROM_BROWSER) -> Document:
+    return _document(_parse(contents, limits), limits)
 
 
 # Reading
 
 
-def _parse(contents: bytes) -> dict[str, Any]:
+def _parse(contents: bytes, limits: Limits) -> dict[str, Any]:
     if not contents.strip():
         raise ValueError("the file is empty")
-    if len(contents) > LARGEST_FILE:
-        raise ValueError(f"an experiment can take at most {LARGEST_FILE // 10**6} MB")
+    limits.require(bytes=len(contents))
     try:
         return _folded(tomllib.loads(contents.decode("utf-8-sig")))
     except UnicodeDecodeError:
@@ -176,9 +200,12 @@ def _build(registry: Mapping[str, Any], table: Any, noun: str) -> Any:
     if not isinstance(table, dict) or not isinstance(table.get("kind"), str):
         raise ValueError(f'the {noun} needs a kind, as in: kind = "{next(iter(registry))}"')
     kind = look_up(registry, table["kind"].strip().lower(), noun)
-    for name in table.keys() - {"kind"}:
-        look_up(kind.declared(), name, f"{table['kind']} setting")
-    values = {name: read_value(value) for name, value in table.items() if name != "kind"}
+    names = {name.lower(): name for name in kind.declared()}  # a user's may have capitals
+    values = {
+        look_up(names, name, f"{table['kind']} setting"): read_value(value)
+        for name, value in table.items()
+        if name != "kind"
+    }
     return kind(**_former_values(kind, values) | values)
 
 
@@ -190,13 +217,35 @@ def _former_values(kind: type[Settings], values: Mapping[str, Any]) -> dict[str,
     return former if first <= values.keys() else {}
 
 
-def _events(file: dict[str, Any], world: Any, agent: Any) -> tuple[Event, ...]:
+def _texts(world: Settings) -> dict[str, str]:
+    names = (name for name, each in world.declared().items() if isinstance(each, Text))
+    return {name: getattr(world, name) for name in names}
+
+
+def _new_characters(before: Settings, after: Settings) -> int:
+    earlier = _texts(before)
+    return sum(len(text) for name, text in _texts(after).items() if text != earlier.get(name))
+
+
+def _changed_world(table: dict[str, Any], before: Settings) -> Any:
+    for name, text in _texts(before).items():
+        if isinstance(table.get(name), dict):
+            table[name] = edited(text, _checked(table[name], {"edits": list}, name).get("edits"))
+        elif table.get(name) == text:
+            table[name] = text  # one copy serves
+    return _build(WORLDS, table, "world")
+
+
+def _events(file: dict[str, Any], world: Any, agent: Any, limits: Limits) -> tuple[Event, ...]:
     events: list[Event] = []
-    if len(file.get("changes", ())) > MOST_CHANGES:
-        raise ValueError(f"an experiment can have at most {MOST_CHANGES:,} changes")
+    characters = 0
+    limits.require(changes=len(file.get("changes", ())))
     for table in file.get("changes", ()):
+        stop_point()
         _checked(table, {"step": int, "world": dict, "agent": dict}, "a change")
-        world = _build(WORLDS, table["world"], "world") if "world" in table else world
+        if "world" in table:
+            before, world = world, _changed_world(table["world"], world)
+            limits.require(characters=(characters := characters + _new_characters(before, world)))
         agent = _build(methods(), table["agent"], "agent") if "agent" in table else agent
         events.append(Change(Count(step=table.get("step")).step, world, agent))
     step, action = (Count.declared()[name].clean for name in ("step", "action"))
@@ -207,7 +256,7 @@ def _events(file: dict[str, Any], world: Any, agent: Any) -> tuple[Event, ...]:
     return tuple(sorted(events, key=lambda each: each.step))
 
 
-def _document(file: dict[str, Any]) -> Document:
+def _document(file: dict[str, Any], limits: Limits) -> Document:
     if isinstance(file.get("format"), int) and file["format"] > FORMAT:
         raise ValueError(f"the file has format {file['format']}, which needs a newer tdlab")
     _checked(file, TYPES, "an experiment")
@@ -221,7 +270,7 @@ def _document(file: dict[str, Any]) -> Document:
         world,
         agent,
         RunSettings.of(world, **_known(RunSettings, file.get("run", {}))),
-        _events(file, world, agent),
+        _events(file, world, agent, limits),
         tuple(_build(methods(), each, "rival") for each in file.get("rivals", ())),
         file.get("same_experience", False),
     )
@@ -273,21 +322,36 @@ def _table(settings: Settings, registry: Mapping[str, Any]) -> dict[str, Any]:
     raise ValueError(f"{settings!r} cannot be saved, as a file can name only what is registered")
 
 
-def _describe(document: Document) -> dict[str, Any]:
+def _world_change(before: Settings, after: Settings) -> dict[str, Any]:
+    table, earlier = _table(after, WORLDS), _texts(before)
+    for name, text in _texts(after).items():
+        old = earlier.get(name, "")
+        # Reading TOML changes line ends, and with them the places that edits count.
+        if min(len(old), len(text)) > LONG_TEXT and "\r" not in old and "\r" not in text:
+            table[name] = {"edits": edits_between(old, text)}
+    return table
+
+
+def _describe(document: Document, limits: Limits) -> dict[str, Any]:
     experiment, study = document.experiment, document.study
     world, agent, changes, actions = experiment.world, experiment.agent, [], []
+    characters = 0
     for event in experiment.events:
         if isinstance(event, Change):
             change: dict[str, Any] = {"step": event.step}
-            if event.world != world:
-                change["world"] = _table(world := event.world, WORLDS)
-            if event.agent != agent:
+            if event.world is not world and event.world != world:
+                characters += _new_characters(world, event.world)
+                change["world"], world = _world_change(world, event.world), event.world
+            if event.agent is not agent and event.agent != agent:
                 change["agent"] = _table(agent := event.agent, methods())
             changes.append(change)
         elif isinstance(event, Action):
             actions.append(list(event))
+        elif isinstance(event, Writing):
+            raise ValueError("a run whose values were written to from outside cannot be saved")
         else:
             raise ValueError("a run that was fed steps from elsewhere cannot be saved")
+    limits.require(changes=len(changes), characters=characters)
 
     file: dict[str, Any] = {
         "format": FORMAT,

@@ -1,5 +1,7 @@
 """What an update rule is given, and the one function through which it changes a value."""
 
+import copy
+import difflib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +41,19 @@ STATUS_FIELDS = [
 ]
 
 
+CHANGEABLE = ("tables", "counts", "visits", "memory", "now")
+# What students look for on a learner, and where it is.
+ELSEWHERE = {
+    "alpha": "learner.now.alpha",
+    "epsilon": "learner.now.exploration",
+    "temperature": "learner.now.exploration",
+    "exploration": "learner.now.exploration",
+    "v": "learner.tables[V, state, 0], with V from tdcore.learner",
+    "rng": "learner.random",
+    "episode": "step.episode",
+}
+
+
 class Learner(NamedTuple):
     """An agent in the middle of a run."""
 
@@ -65,6 +80,22 @@ class CheckedLearner(Learner, Checked):
 
     __slots__ = ()
 
+    def __getattr__(self, name: str) -> Any:
+        own = {each: f"learner.settings.{each}" for each in self.settings.dtype.names}
+        known = {each: f"learner.{each}" for each in self._fields} | ELSEWHERE | own
+        raise AttributeError(f"a learner has no `{name}`{_advice(name, known)}")
+
+
+def _advice(name: str, known: dict[str, str]) -> str:
+    nearest = [name] if name in known else difflib.get_close_matches(name.lower(), known, 1, 0.75)
+    return f": write {known[nearest[0]]}" if nearest else ""
+
+
+def detached(learner: Learner) -> Learner:
+    """A copy that can be changed at will. It draws from the same generator."""
+    parts = {name: copy.deepcopy(getattr(learner, name)) for name in CHANGEABLE}
+    return learner._replace(q=parts["tables"][Q], **parts)
+
 
 class Record(np.record):  # type: ignore[misc]
     """As in compiled code, a field wins over a NumPy method of its name, such as `trace`."""
@@ -72,6 +103,14 @@ class Record(np.record):  # type: ignore[misc]
     def __getattribute__(self, name: str) -> Any:
         fields = np.void.__getattribute__(self, "dtype").fields
         return self[name] if name in fields else np.void.__getattribute__(self, name)
+
+    def __getattr__(self, name: str) -> Any:
+        known = (
+            ELSEWHERE
+            | {"gamma": "learner.gamma"}
+            | {each: each for each in self.dtype.fields or ()}
+        )
+        raise AttributeError(f"there is no `{name}` here{_advice(name, known)}")
 
 
 def records(fields: list[tuple[str, Any]], shape: int | tuple[int, ...]) -> NDArray[Any]:

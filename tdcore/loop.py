@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents import Agent
-from tdcore.compiling import compilable, is_own, non_negative
-from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, note
+from tdcore.authorship import is_own
+from tdcore.compiling import compilable, non_negative, python_only
+from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, detached, note
 from tdcore.worlds.base import Dynamics
 
 CURSOR_FIELDS = [
@@ -23,6 +24,10 @@ CURSOR_FIELDS = [
     ("discounted_total", float),
     ("discount", float),  # γ to the power `length`
 ]
+
+
+class BadChoice(IndexError):
+    """A user's policy gave something that is no action."""
 
 
 class History(NamedTuple):
@@ -66,6 +71,12 @@ class Loop(NamedTuple):
     advance: Callable[[Machine, int, int], tuple[Any, ...]]
     drive: Callable[[Machine, int, int], tuple[Any, ...]]
     feed: Callable[[Machine, Step], tuple[Any, ...]]
+
+
+@python_only
+def require_whole(*actions: Any) -> None:
+    if not isinstance(actions[0], int | np.integer):
+        raise BadChoice(f"the policy must return an action's number, not {actions[0]!r}")
 
 
 @compilable
@@ -119,17 +130,20 @@ def report(cursor: Any, now: Any, step: Step) -> tuple[Any, ...]:
 
 
 @functools.cache
-def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
+def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) -> Loop:
     """The loop around one kind of agent. It runs as it stands, or compiled."""
-    behave, choose_in_test = compilable(agent.choose), compilable(agent.choose_in_test)
+    behave = compilable(agent.choose)
+    choose_in_test = behave if tests_by_choosing else compilable(agent.choose_in_test)
     learn, chooses_before_update = compilable(agent.learn), agent.chooses_before_update
     begin, move, tabulated, succeeded = dynamics
     trusted = is_own(agent)
 
     @compilable
     def offered(learner: Learner, state: int, action: int) -> int:
-        if not trusted and not 0 <= action < learner.action_counts[state]:
-            raise IndexError("the policy chose an action that this state does not have")
+        if not trusted:
+            require_whole(action)
+            if not 0 <= action < learner.action_counts[state]:
+                raise BadChoice("the policy chose an action that this state does not have")
         return non_negative(action)
 
     @compilable
@@ -170,7 +184,9 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
         keep_score(log, learner.gamma, step)
 
     @compilable
-    def test(world: Any, tester: Learner, horizon: int, history: History, episode: int) -> None:
+    def follow_learned_policy(
+        world: Any, tester: Learner, horizon: int, history: History, episode: int
+    ) -> None:
         """One episode of the learned policy, which teaches nothing."""
         state, discount = begin(world, tester.random), 1.0
         history.test_total[episode] = history.test_discounted_total[episode] = 0.0
@@ -182,6 +198,12 @@ def build_loop(agent: type[Agent], dynamics: Dynamics) -> Loop:
             discount = discounted(discount, tester.gamma)
             if terminated or cut_off:
                 break
+
+    def test_a_copy(world: Any, tester: Learner, *others: Any) -> None:
+        """A user's `choose` may keep counts, and a test must leave no trace. It is not compiled."""
+        follow_learned_policy(world, detached(tester), *others)
+
+    test: Any = test_a_copy if tests_by_choosing else follow_learned_policy
 
     @compilable
     def count_success(world: Any, log: Log, step: Step) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from tdcore.agents import Agent
-from tdcore.compiling import is_own
+from tdcore.authorship import is_own
 from tdcore.learner import DIVERGENCE, STATUS_FIELDS, CheckedLearner, Learner, Q, record
 from tdcore.loop import CURSOR_FIELDS, History, Log, Machine
 from tdcore.settings import Integer, Number, Settings, Switch

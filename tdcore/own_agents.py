@@ -1,17 +1,21 @@
 """Agents from a user's own Python file. Only a path from the command line may be given."""
 
+import builtins
 import functools
+import hashlib
 import inspect
 import linecache
 import re
+import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from tdcore.agents import Agent
-from tdcore.compiling import compilable
-from tdcore.learner import NO_ACTION
+from tdcore.learner import NO_ACTION, Step
+from tdcore.loop import BadChoice
+from tdcore.watchdog import EndlessLoop, Exited, watched
 
 MODULE = "own_agent"
 
@@ -24,67 +28,120 @@ def kind_name(kind: type) -> str:
     return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", kind.__name__).lower()
 
 
-def define_agents(filename: str, source: bytes) -> dict[str, type[Agent]]:
+class Source(NamedTuple):
+    """A file's text, and that of the files beside it which it imports."""
+
+    filename: str
+    texts: tuple[tuple[str, bytes], ...]  # by path
+
+    def is_current(self) -> bool:
+        paths = ((Path(path), text) for path, text in self.texts)
+        return all(path.is_file() and path.read_bytes() == text for path, text in paths)
+
+
+class _Importer:
+    """Runs a file with imports of its own, so that two students' helpers.py never meet."""
+
+    def __init__(self, filename: str, texts: dict[str, bytes]) -> None:
+        self._path, self.texts = Path(filename), texts
+        self._modules: dict[Path, ModuleType] = {}
+
+    def run(self, path: Path) -> ModuleType:
+        if path in self._modules:
+            return self._modules[path]
+        name = f"{MODULE}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+        self._modules[path] = module = ModuleType(name)
+        hooked = vars(builtins) | {"__import__": self._import}
+        vars(module).update(__file__=str(path), __builtins__=hooked)
+        if str(path) not in self.texts:
+            self.texts[str(path)] = path.read_bytes()
+        linecache.checkcache(str(path))
+        sys.modules[name] = module  # a dataclass looks its module up
+        try:
+            exec(compile(self.texts[str(path)], path, "exec", dont_inherit=True), vars(module))
+        finally:
+            sys.modules.pop(name, None)
+        return module
+
+    def _import(self, name: str, *others: Any, **options: Any) -> Any:
+        path = self._path.with_name(f"{name}.py")
+        beside = path != self._path and (str(path) in self.texts or path.is_file())
+        if beside and name not in sys.stdlib_module_names:
+            return self.run(path)
+        return builtins.__import__(name, *others, **options)
+
+
+def _agents_in(module: ModuleType) -> list[type[Agent]]:
+    classes = [each for each in vars(module).values() if inspect.isclass(each)]
+    own = [each for each in classes if each.__module__ == module.__name__]
+    kinds = [each for each in own if issubclass(each, Agent) and each.learn is not Agent.learn]
+    for kind in kinds:
+        kind().schedules()
+    return kinds
+
+
+def define_agents(source: Source) -> dict[str, type[Agent]]:
     """Run the source, and give the agents that it defines by their names in experiment files."""
-    module = ModuleType(MODULE)
-    module.__file__ = filename
-    linecache.checkcache(filename)
+    importer, path = _Importer(source.filename, dict(source.texts)), Path(source.filename)
     try:
-        exec(compile(source, filename, "exec"), vars(module))
-        own = [each for each in vars(module).values() if getattr(each, "__module__", "") == MODULE]
-        kinds = [each for each in own if inspect.isclass(each) and issubclass(each, Agent)]
-        kinds = [kind for kind in kinds if kind.learn is not Agent.learn]
-        for kind in kinds:
-            kind().schedules()
+        kinds = watched(lambda: _agents_in(importer.run(path)))
     except Exception as error:
         raise AgentFileError(describe_error(error)) from error
     if not kinds:
         raise AgentFileError(
-            f"{Path(filename).name} defines no agent: it needs a subclass of "
+            f"{path.name} defines no agent: it needs a subclass of "
             "tdcore.agents.ControlAgent or PredictionAgent with a `learn` function"
         )
-    for helper in filter(inspect.isfunction, own):
-        compilable(helper)
     for kind in kinds:
-        kind.source = filename, source
+        kind.source = Source(source.filename, tuple(importer.texts.items()))
     return {kind_name(kind): kind for kind in kinds}
 
 
 _define_once = functools.cache(define_agents)
 
 
-def rebuild(filename: str, source: bytes, name: str, values: dict[str, Any]) -> Agent:
-    kinds = _define_once(filename, source).values()
-    return next(kind for kind in kinds if kind.__name__ == name)(**values)
+def rebuild(source: Source, name: str, values: dict[str, Any]) -> Agent:
+    return next(kind for kind in _define_once(source).values() if kind.__name__ == name)(**values)
 
 
 def _own_lines(error: BaseException) -> list[tuple[str, int]]:
-    frames = traceback.walk_tb(error.__traceback__)
-    return [(f.f_code.co_filename, n) for f, n in frames if f.f_globals.get("__name__") == MODULE]
+    return [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if str(frame.f_globals.get("__name__")).startswith(f"{MODULE}_")
+    ]
 
 
 def is_users_fault(error: BaseException) -> bool:
-    return bool(_own_lines(error))
+    return isinstance(error, EndlessLoop | Exited | BadChoice) or bool(_own_lines(error))
+
+
+def _advice(error: BaseException) -> str:
+    if str(NO_ACTION) in str(error):
+        return (
+            "this step has no next_action. There is one only if the agent sets "
+            "chooses_before_update = True and the step did not terminate"
+        )
+    if isinstance(error, NameError) and error.name == "self":
+        return "there is no self here. Write learner.settings.NAME, or learner.memory"
+    if isinstance(error, AttributeError) and isinstance(error.obj, Step):
+        return f"a step has no `{error.name}`. It has {', '.join(Step._fields)}"
+    return ""
 
 
 def describe_error(error: BaseException) -> str:
     """The error, with the deepest line of the user's own code that led to it."""
-    where, text = "", str(error)
-    if isinstance(error, SyntaxError):
-        where, text = f"{Path(error.filename or '').name}, line {error.lineno}: ", error.msg
+    where, text = "", _advice(error) or str(error)
     for path, line in _own_lines(error)[-1:]:
         where = f"{Path(path).name}, line {line} ({linecache.getline(path, line).strip()}): "
-    if str(NO_ACTION) in text:
-        text = (
-            "this step has no next_action. There is one only if the agent sets "
-            "chooses_before_update = True and the step did not terminate"
-        )
+    if isinstance(error, SyntaxError):
+        where, text = f"{Path(error.filename or '').name}, line {error.lineno}: ", error.msg
     return f"{where}{type(error).__name__}: {text}"
 
 
 class AgentFile:
     def __init__(self, path: Path) -> None:
-        self.path, self._source = path.resolve(), b""
+        self.path = path.resolve()
         self.agents: dict[str, type[Agent]] = {}
 
     def load(self, taken: set[str]) -> dict[str, type[Agent]]:
@@ -93,14 +150,14 @@ class AgentFile:
         An agent whose name is `taken`, as by a student's own Sarsa, gets "my-" before it.
         """
         try:
-            source = self.path.read_bytes()
+            source = Source(str(self.path), ((str(self.path), self.path.read_bytes()),))
         except OSError as error:
             raise AgentFileError(f"Cannot read {self.path.name}: {error.strerror}") from None
-        if source != self._source or not self.agents:
+        if not any(kind.source.is_current() for kind in self.agents.values()):
             agents = {}
-            for name, kind in define_agents(str(self.path), source).items():
+            for name, kind in define_agents(source).items():
                 while name in taken:
                     name = f"my-{name}"
                 agents[name] = kind
-            self.agents, self._source = agents, source
+            self.agents = agents
         return self.agents

@@ -10,6 +10,7 @@ import numpy as np
 from tdcore.agents import Agent
 from tdcore.learner import Step
 from tdcore.run import Run
+from tdcore.stopping import stop_point
 from tdcore.worlds import World
 
 
@@ -19,7 +20,9 @@ def _steps_with_next_actions(scout: Run) -> Iterator[Step]:
     while True:
         step, ahead = ahead or next(scout.steps()), None
         if step.next_action is None and not step.terminated:
-            if step.truncated or scout.finished:
+            if (step.truncated or scout.finished) and scout.agent.has_own_policy:
+                (action,) = scout.sample_actions(step.next_state, 1, random)
+            elif step.truncated or scout.finished:
                 chances = scout.action_probabilities(step.next_state)
                 action = int(random.choice(len(chances), p=chances))
             else:
@@ -61,10 +64,11 @@ class Race:
     ) -> None:
         """As `Run.advance`. Whoever is behind goes first, so the runs keep level in episodes."""
         if self.same_experience:
-            self._share(steps or math.inf, episodes or math.inf, time.perf_counter() + seconds)
+            most = [math.inf if each is None else each for each in (steps, episodes)]
+            self._share(most[0], most[1], time.perf_counter() + seconds)
             return
         running = sorted((run for run in self.runs if not run.finished), key=lambda r: r.episode)
-        goal = running[0].episode + episodes if running and episodes else None
+        goal = running[0].episode + episodes if running and episodes is not None else None
         for run in running:
             left = None if goal is None else goal - run.episode
             run.advance(steps=steps, episodes=left, seconds=seconds / len(running))
@@ -84,6 +88,7 @@ class Race:
                     pupil.feed(step)
             if time.perf_counter() > deadline:
                 return
+            stop_point()
 
     def extend(self, episodes: int = 0, *, steps: int = 0) -> None:
         for run in [*self.runs, *([self._scout] if self.same_experience else [])]:

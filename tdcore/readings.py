@@ -1,15 +1,20 @@
 """What can be read off a run."""
 
+import copy
+import weakref
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents import Agent
-from tdcore.learner import ON_POLICY, Step, V
+from tdcore.caching import cached_property
+from tdcore.learner import ON_POLICY, Step, V, detached
+from tdcore.live_arrays import live
 from tdcore.loop import Machine
 from tdcore.machine import RunSettings
 from tdcore.policies import epsilon_greedy_probabilities, softmax_probabilities
+from tdcore.watchdog import watched
 from tdcore.worlds import World
 from tdcore.worlds.base import UNKNOWN_SUCCESS
 
@@ -34,6 +39,19 @@ class Readings:
     diverged: bool  # a value passed the limit that DIVERGENCE sets, and the run stopped
     _machine: Machine
 
+    def _note_write(self, array: str) -> None:
+        """The user is about to write to this one of the learner's arrays."""
+        raise NotImplementedError
+
+    def _live(self, part: NDArray[Any], array: str) -> NDArray[Any]:
+        owner = weakref.ref(self)  # without a cycle, a run's memory goes as soon as it does
+
+        def before_write() -> None:
+            if run := owner():
+                run._note_write(array)
+
+        return live(part, before_write)
+
     @property
     def episode_length(self) -> int:
         """The number of steps so far in the latest step's episode."""
@@ -42,15 +60,21 @@ class Readings:
             return int(log.cursor.length)
         return int(log.history.length[self.episode - 1])
 
-    @property
+    @cached_property
     def q(self) -> NDArray[np.float64]:
         """The action values, (states, actions). This is the live array: copy it to keep it."""
-        return self._machine.learner.q
+        return self._live(self._machine.learner.q, "tables")
 
-    @property
+    @cached_property
     def v(self) -> NDArray[np.float64] | None:
         """The live state values, or None if the agent learns none."""
-        return self._machine.learner.tables[V, :, 0] if self.agent.learns_v else None
+        tables = self._machine.learner.tables
+        return self._live(tables[V, :, 0], "tables") if self.agent.learns_v else None
+
+    @property
+    def memory(self) -> Any:
+        """A copy of what the agent keeps in `learner.memory`."""
+        return copy.deepcopy(self._machine.learner.memory)
 
     @property
     def fixed_policy(self) -> NDArray[np.float64] | None:
@@ -71,10 +95,10 @@ class Readings:
         cursor, history, *_ = self._machine.log
         return float(history.total[: self.episode].sum() + cursor.total * (cursor.length > 0))
 
-    @property
+    @cached_property
     def visits(self) -> NDArray[np.int64]:
         """How often each action has been taken in each state."""
-        return self._machine.learner.visits
+        return self._live(self._machine.learner.visits, "visits")
 
     @property
     def history(self) -> dict[str, NDArray[Any]]:
@@ -101,14 +125,27 @@ class Readings:
     ) -> NDArray[np.float64]:
         """π(a|s) as it stands, for one state or all, under the behaviour or the target policy."""
         learner, rates = self._machine.learner, self.rates
-        if len(learner.policy):
-            return learner.policy[states].copy()
         q, offered = learner.q[states], self.world.offered[states]
         if target and learner.target_epsilon != ON_POLICY:
             return epsilon_greedy_probabilities(q, offered, learner.target_epsilon)
+        if self.agent.has_own_policy:
+            raise ValueError(
+                f"{self.agent.title} has a `choose` of its own, whose probabilities are not known: "
+                "sample_actions draws from it"
+            )
+        if len(learner.policy):
+            return learner.policy[states].copy()
         if learner.softmax:
             return softmax_probabilities(q, offered, rates["temperature"])
         return epsilon_greedy_probabilities(q, offered, rates["epsilon"])
+
+    def sample_actions(self, state: int, count: int, seed: Any = 0) -> list[int]:
+        """What the agent would choose in this state, `count` times over. The run is untouched."""
+        learner = detached(self._machine.learner)._replace(random=np.random.default_rng(seed))
+        episode = self.last_step.episode if self.last_step else 0
+        learner.now.alpha, learner.now.exploration = self.agent.rates(episode)
+        choose = type(self.agent).choose
+        return [int(watched(lambda: choose(learner, state))) for _ in range(count)]
 
     def paths(self, count: int) -> list[NDArray[np.int64]]:
         """The states of the last `count` episodes, oldest first, the one under way included.

@@ -8,15 +8,21 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tdcore.agents import Agent
+from tdcore.authorship import is_own
+from tdcore.checkpoints import Checkpoint
 from tdcore.journal import Explanation, Journal, Update
 from tdcore.learner import NO_ACTION, Step
 from tdcore.machine import RunSettings, blank_history
-from tdcore.runner import Runner
+from tdcore.runner import FORGOTTEN, Runner
 from tdcore.script import NEVER, Action, Change, Event, Feeding
 from tdcore.worlds import World
 
 STEPPED_STRETCH = 2**16  # steps of the generator that count, for checkpoints, as …
 STEPPED_SECONDS = 0.002  # … this much work
+
+
+class NotRepeatable(ValueError):
+    """The agent depends on something that is not part of the run."""
 
 
 class Episode(NamedTuple):
@@ -68,6 +74,8 @@ class Run(Runner):
         return at_limit or self.diverged
 
     def _open_journal(self) -> None:
+        self._journal = None
+        self._settle()
         self._journal = Journal(self._machine.learner) if self._recording else None
 
     @property
@@ -114,6 +122,7 @@ class Run(Runner):
         """Add episodes, or raise the step limit. The run goes on as if it had been this long."""
         if min(episodes, steps) < 0 or episodes == steps == 0:
             raise ValueError(f"episodes or steps must be from 1 up, not {episodes!r} and {steps!r}")
+        self._settle()
         limit, done = self.settings.step_limit, self.furthest_episode
         self.settings = self.settings.replace(
             episodes=self.settings.episodes + episodes, step_limit=limit and limit + steps
@@ -123,7 +132,7 @@ class Run(Runner):
             new[:done] = old[:done]
         self._install(self._machine._replace(log=self._machine.log._replace(history=history)))
         if self._script.changes:
-            self._write_schedules()
+            self._write_schedules(past_too=True)
 
     # Going back
 
@@ -146,6 +155,8 @@ class Run(Runner):
             raise ValueError(f"step must be a whole number from 0 up, not {step!r}")
         if step < self.step_count and not self._rewindable:
             raise ValueError("this run was made with rewindable=False")
+        if self._before_writes:
+            self._settle()
         self._furthest, self._journal = (self.furthest_step, self.furthest_episode), None
         self._seek(int(step))
         return self
@@ -155,40 +166,56 @@ class Run(Runner):
         steps, journals = self.step_count, []
         if steps == 0:
             raise ValueError("there is no step to explain yet")
-        self.seek(max(steps - 2, 0))  # the step before may have chosen this one's action
+        self._settle()
+        # A user's rule may round differently as Python, or not repeat at all.
+        now = None if is_own(type(self.agent)) else Checkpoint.of(self._machine, self.last_step)
         try:
+            self.seek(max(steps - 2, 0))  # the step before may have chosen this one's action
             while self.step_count < steps:
                 opening = self.state is None
                 self._journal = journal = Journal(self._machine.learner)
                 journals.append(journal)
                 step = self._go_in_python()
+            updates, tables = journal.updates, self._machine.learner.tables
+            replayed = tables.copy() if now else tables
         finally:
             self._journal = None
+            if now:
+                self._restore(now)
+        if now and not (step == self.last_step and np.allclose(replayed, tables, equal_nan=True)):
+            raise NotRepeatable(
+                f"{self.agent.title} did something else when this step was taken again. Draw only "
+                "from learner.random, and keep everything in learner.memory"
+            )
 
         made, moves = list(journal.decisions), self._script.moves
         decision = None
         if steps - 1 not in moves:
             carried = self.agent.chooses_before_update and not opening
             decision = next(iter(journals[0].decisions[-1:]), None) if carried else made.pop(0)
-        return Explanation(step, decision, next(iter(made), None), journal.updates)
+        return Explanation(step, decision, next(iter(made), None), updates)
 
     # Stepping in. Each of these branches a run that was wound back: its old future is forgotten.
 
     @property
     def events(self) -> tuple[Event, ...]:
+        if not self._script.whole:
+            raise ValueError(f"{FORGOTTEN}, so it cannot be saved or played again")
+        if self._before_writes:
+            self._settle()
         return self._script.events
 
     @property
     def changes(self) -> list[tuple[int, Change]]:
         """Those that are behind the run, each with the episode in which it was made."""
-        return [(self._episode_at[each.step], each) for each in self._applied]
+        made = self._script.changes[: self._script.changes_by(self.step_count)]
+        return [(self._episode_at[each.step], each) for each in made]
 
     def _add(self, event: Event) -> None:
-        self._script.forget_after(self.step_count)
-        self._checkpoints.forget_from(self.step_count)
+        if self._torn or self._before_writes:
+            self._settle()
         self._furthest = (0, 0)
-        self._script.add(event)
-        self._follow_script()
+        super()._add(event)
 
     def change(self, *, world: World | None = None, agent: Agent | None = None) -> None:
         """Go on learning in another world with the same states and actions, or at other rates."""
@@ -201,14 +228,18 @@ class Run(Runner):
 
         If the last update used a next action A′, it is first made again with this one.
         """
+        self._settle()
         self._require_unfinished()
         state, count = self.state, self.action_count
         if not isinstance(action, Integral) or not 0 <= action < count:
             raise ValueError(f"action must be a whole number from 0 to {count - 1}, not {action!r}")
 
         steps, self._journal = self.step_count, None
+        chosen = self.agent.chooses_before_update and state is not None
+        if again := chosen and not self._was_fed(steps - 1):
+            self._require_past(steps - 1)
         self._add(Action(steps, int(action)))
-        if self.agent.chooses_before_update and state is not None and not self._was_fed(steps - 1):
+        if again:
             self._seek(steps - 1)
             self._play(steps, NEVER)
         if not self.diverged:
@@ -226,6 +257,8 @@ class Run(Runner):
 
     def feed(self, step: Step) -> None:
         """Learn from a step that was taken elsewhere, as if it had been this run's own."""
+        if self._torn:
+            self._settle()
         self._require_unfinished()
         offered, cursor = self.world.offered, self._machine.log.cursor
         pairs = [(step.state, step.action), (step.next_state, step.next_action or 0)]
@@ -246,20 +279,13 @@ class Run(Runner):
         self._open_journal()
         self._go_in_python()
         if not self._rewindable:
-            self._script.forget_moves()
+            self._script.forget_moves_before(self.step_count - 1)
+            self._floor, self._unsettled = None, True
 
 
 def check_change(world: World, agent: Agent, new_world: World, new_agent: Agent) -> None:
     if fixed := agent.fixed_differences(new_agent):
         raise ValueError(f"a run cannot change {', '.join(fixed)} once it has begun")
     tabulated = world.dynamics.tabulated and new_world.dynamics.tabulated
-    if new_world is not world and not (
-        tabulated
-        and np.array_equal(world.offered, new_world.offered)
-        and _shape(world) == _shape(new_world)
-    ):
+    if new_world is not world and not (tabulated and world.outline == new_world.outline):
         raise ValueError("a run can change only to a world with the same states and actions")
-
-
-def _shape(world: World) -> tuple[int, ...] | None:
-    return world.grid.cells.shape if world.grid else None

@@ -2,6 +2,7 @@
 
 import bisect
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from tdcore.agents import Agent
@@ -9,6 +10,7 @@ from tdcore.learner import Step
 from tdcore.worlds import World
 
 NEVER = 2**62
+STEP_OF = attrgetter("step")
 
 
 class Change(NamedTuple):
@@ -33,26 +35,40 @@ class Feeding(NamedTuple):
     given: Step
 
 
-Event = Change | Action | Feeding
+class Writing(NamedTuple):
+    """After `step` steps, these values go into one of the learner's arrays, by flat index."""
+
+    step: int
+    array: str
+    places: tuple[int, ...]
+    values: tuple[float, ...]
+
+
+Event = Change | Action | Feeding | Writing
 
 
 class Script:
     def __init__(self, events: Iterable[Event]) -> None:
         self.changes: list[Change] = []
         self.moves: dict[int, Action | Feeding] = {}
+        self.writings: dict[int, list[Writing]] = {}
+        self.whole = True  # nothing has been forgotten that a replay would need
         self._stops: list[int] = []
-        for event in sorted(events, key=lambda each: each.step):
+        for event in sorted(events, key=STEP_OF):
             self.add(event)
 
     @property
     def events(self) -> tuple[Event, ...]:
-        events: list[Event] = [*self.changes, *self.moves.values()]
-        return tuple(sorted(events, key=lambda each: each.step))
+        writings = (each for several in self.writings.values() for each in several)
+        events: list[Event] = [*writings, *self.changes, *self.moves.values()]
+        return tuple(sorted(events, key=STEP_OF))
 
     def add(self, event: Event) -> None:
-        """It must be the latest. It replaces one of its kind at the same step."""
+        """It must be the latest. A change or a move replaces one at the same step."""
         if isinstance(event, Change):
-            self.changes = [*(each for each in self.changes if each.step < event.step), event]
+            self.changes[self.changes_by(event.step - 1) :] = [event]
+        elif isinstance(event, Writing):
+            self.writings.setdefault(event.step, []).append(event)
         else:
             self.moves[event.step] = event
         # An agent that chooses before it updates needs to know of an action a step ahead.
@@ -60,14 +76,21 @@ class Script:
             if self.next_stop(stop - 1) != stop:
                 bisect.insort(self._stops, stop)
 
-    def forget_after(self, step: int) -> None:
-        self.changes = [each for each in self.changes if each.step <= step]
-        for stop in self._stops[bisect.bisect_right(self._stops, step) :]:
-            self.moves.pop(stop, None)
-            self._stops.pop()
+    def changes_by(self, step: int) -> int:
+        """How many changes have been made after this many steps."""
+        return bisect.bisect_right(self.changes, step, key=STEP_OF)
 
-    def forget_moves(self) -> None:
-        self.moves, self._stops = {}, [each.step for each in self.changes]
+    def forget_after(self, step: int) -> None:
+        del self.changes[self.changes_by(step) :]
+        while self._stops and self._stops[-1] > step:
+            stop = self._stops.pop()
+            self.moves.pop(stop, None)
+            self.writings.pop(stop, None)
+
+    def forget_moves_before(self, step: int) -> None:
+        """No event may lie beyond this step."""
+        self.moves = {at: move for at, move in self.moves.items() if at >= step}
+        self.writings, self._stops, self.whole = {}, [], False
 
     def next_stop(self, after: int) -> int:
         index = bisect.bisect_right(self._stops, after)

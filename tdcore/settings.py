@@ -161,6 +161,7 @@ class Settings(param.Parameterized):
     """An unchangeable, validated description, which any number of runs may share."""
 
     title: ClassVar[str]
+    _declared: ClassVar[dict[str, Setting]]
 
     def __init__(self, **values: Any) -> None:
         super().__init__(**{name: self._clean(name, value) for name, value in values.items()})
@@ -173,8 +174,10 @@ class Settings(param.Parameterized):
 
     @classmethod
     def declared(cls) -> dict[str, Setting]:
-        everything = cls.param.objects(instance=False)
-        return {name: each for name, each in everything.items() if isinstance(each, Setting)}
+        if "_declared" not in vars(cls):
+            everything = cls.param.objects(instance=False).items()
+            cls._declared = {name: each for name, each in everything if isinstance(each, Setting)}
+        return dict(cls._declared)
 
     @classmethod
     def _clean(cls, name: str, value: Any) -> Any:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-_signal: ContextVar[threading.Event | None] = ContextVar("stop signal", default=None)
+SIGNALS: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop signals", default=())
 
 
 class Stopped(BaseException):
@@ -14,18 +14,18 @@ class Stopped(BaseException):
 
 @contextlib.contextmanager
 def stoppable(signal: threading.Event) -> Iterator[None]:
-    """Once the signal is set, the work inside ends at its next `stop_point`."""
-    token = _signal.set(signal)
+    """Once the signal is set, the work inside ends at its next `stop_point`. These can nest."""
+    token = SIGNALS.set((*SIGNALS.get(), signal))
     try:
         yield
     except Stopped:
         if not signal.is_set():
             raise
     finally:
-        _signal.reset(token)
+        SIGNALS.reset(token)
 
 
 def stop_point() -> None:
     """Long work calls this at least ten times a second."""
-    if (signal := _signal.get()) and signal.is_set():
+    if any(signal.is_set() for signal in SIGNALS.get()):
         raise Stopped

@@ -1,5 +1,6 @@
 """A student's own file: in the library and at the command line."""
 
+import pickle
 import re
 import textwrap
 
@@ -162,3 +163,99 @@ def test_a_policy_that_chooses_no_real_action_is_stopped(write):
         """)
     with pytest.raises(IndexError, match="policy chose an action"):
         td.Run(LAKE, td.load_agents(path)["mine"]()).finish()
+
+
+SARSA = """
+    def learn(learner, step):
+        future = 0.0 if step.terminated else learner.q[step.next_state, step.next_action]
+        update(learner, step.state, step.action, step.reward + learner.gamma * future)
+"""
+CHOOSE = """
+    def choose(learner, state):
+        row = learner.q[state, : learner.action_counts[state]]
+        if learner.random.random() < learner.now.exploration:
+            return learner.random.integers(len(row))
+        return {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("extra", "code", "message"),
+    [
+        ("", 0, r"ran by itself for [\d,]+\.\nNot tested: any settings but these \(.*ε 0\.3"),
+        ("    chooses_before_update = False", 1, "sets chooses_before_update = True"),
+        ("    def choose(learner, state):\n        return 0", 1, r"left in 100\.0% of"),
+        ("    def choose(learner, state):\n        pass", 1, "an action's number, not None"),
+        (CHOOSE.format("row.argmax()"), 1, "acts differently.* where Q is 1, 1, 1, 1,"),
+        (
+            CHOOSE.format("learner.random.choice(np.flatnonzero(row == row.max()))"),
+            0,
+            "Not tested: .*its `choose` once it has begun",
+        ),
+    ],
+)
+def test_check_also_runs_the_agent_by_itself(write, extra, code, message):
+    result, output = check(write(SARSA + extra), "--against", "sarsa")
+    assert (result, "agrees" in output) == (code, code == 0)
+    assert re.search(message, output), output
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("def learn(self, learner, step):\n    pass", "Write `def learn(learner, step):`"),
+        ("def learn(self, step):\n    pass", "Write `def learn(learner, step):`"),
+        (SARSA + "    def choose(self, learner, state):\n        pass", "`def choose(learner, "),
+        ("def learn(learner, step):\n    learner.alpha", "write learner.now.alpha"),
+        ("def learn(learner, step):\n    learner.settings.epsilon", "learner.now.exploration"),
+        ("def learn(learner, step):\n    learner.initial_q", "write learner.settings.initial_q"),
+        ("def learn(learner, step):\n    learner.Q", "write learner.q"),
+        ("def learn(learner, step):\n    self.alpha", "Write learner.settings.NAME"),
+        ("def learn(learner, step):\n    step.done", "terminated, truncated"),
+        ("def learn(learner, step):\n    raise SystemExit", "line 8 (raise SystemExit): Exited"),
+        ("raise SystemExit", "line 7 (raise SystemExit): Exited"),
+    ],
+)
+def test_a_usual_slip_is_told_what_to_write(write, body, advice):
+    code, output = check(write(body), "--against", "sarsa")
+    assert code == 1
+    assert advice in output
+
+
+WITH_A_HELPER = """\
+from __future__ import annotations
+from dataclasses import dataclass
+from helpers import prize
+from tdcore.agents import ControlAgent
+from tdcore.learner import update
+from tdcore.settings import Integer
+@dataclass
+class Note:
+    size: int = 0
+class Mine(ControlAgent):
+    N = Integer(1, bounds=(1, 9))
+    def learn(learner, step):
+        update(learner, step.state, step.action, prize() * learner.settings.N)
+"""
+
+
+def test_each_file_has_its_own_neighbours_and_sees_their_edits(tmp_path):
+    def load(folder, prize):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / folder / "mine.py").write_text(WITH_A_HELPER)
+        (tmp_path / folder / "helpers.py").write_text(f"def prize():\n    return {prize}")
+        (kind,) = td.load_agents(tmp_path / folder / "mine.py").values()
+        return kind(alpha=1, N=2)
+
+    def first_value(agent):
+        return td.Run(LAKE, agent, compiled=False).seek(1).q.sum()
+
+    agents = [load("one", 1), load("one", 2), load("two", 3)]
+    assert list(map(first_value, agents)) == [2, 4, 6]
+    assert load("two", 3) == agents[2]
+
+    run = td.Run(LAKE, agents[2]).seek(1)
+    td.save(run, tmp_path / "run.toml")
+    assert (run.compiled, td.load(tmp_path / "run.toml").resume().q.sum()) == (True, 6)
+    (tmp_path / "two" / "helpers.py").unlink()  # as on a cluster's worker
+    assert first_value(pickle.loads(pickle.dumps(agents[2]))) == 6

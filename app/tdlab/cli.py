@@ -227,13 +227,9 @@ def check(file: Path, against: str, settings: dict[str, Any]) -> None:
         reference = look_up(td.agents.AGENTS, against, "agent")
         for kind in td.load_agents(file).values():
             pair = checking.on_equal_terms(kind, reference, settings)
-            difference, steps = checking.first_difference(*pair)
-            titles = f"Your {kind.title}", reference.title
-            if difference:
-                click.echo(checking.describe(difference, titles))
-            else:
-                click.echo(f"{titles[0]} agrees with {titles[1]} after each of {steps:,} steps.")
-            agreed &= not difference
+            agrees, report = checking.check(*pair)
+            click.echo(report)
+            agreed &= agrees
     raise SystemExit(0 if agreed else 1)
 
 

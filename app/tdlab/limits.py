@@ -35,11 +35,11 @@ def check_settings(settings: Settings) -> None:
     for name, value in settings.values().items():
         if name in MOST and isinstance(value, int | float) and value > MOST[name]:
             raise ValueError(f"on this server {name} can be at most {MOST[name]:,}, not {value:,}")
-    grid = settings.grid if isinstance(settings, World) else None
-    if grid and max(grid.width, grid.height) > LARGEST_SIDE:
+    shape = settings.outline.shape if isinstance(settings, World) else None
+    if shape and max(shape) > LARGEST_SIDE:
         raise ValueError(
             f"the page shows at most {LARGEST_SIDE} × {LARGEST_SIDE} cells, "
-            f"not {grid.width} × {grid.height}"
+            f"not {shape[1]} × {shape[0]}"
         )
 
 
@@ -75,7 +75,7 @@ def fit_study(study: Study) -> Study:
 
 def check_document(document: Document) -> None:
     check_experiment(document.experiment)
-    document.experiment.check_changes()  # which builds tables, so it follows the checks of size
+    document.experiment.check_changes()
     Display(**document.display)
     if document.study:
         fit_study(document.study)

@@ -1,12 +1,13 @@
 """An agent is its settings and a few plain functions, which the run loop compiles into itself."""
 
+import inspect
 import math
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tdcore.compiling import is_own
+from tdcore.authorship import is_own
 from tdcore.learner import ON_POLICY, Learner, Step, record
 from tdcore.policies import draw_action
 from tdcore.schedules import LARGEST, Constant, Harmonic, InverseCount, Rate, Schedule
@@ -19,13 +20,29 @@ def step_size(default: Schedule) -> Rate:
     return Rate(default, per_pair=True, label="Step size α", doc=doc)
 
 
+GIVEN = {"learn": "step", "choose": "state", "choose_in_test": "state"}
+
+
+def _require_form(kind: type, name: str, given: str) -> None:
+    signature = inspect.signature(getattr(kind, name))
+    try:
+        first = next(iter(signature.bind("learner", given).arguments))
+    except TypeError:
+        first = "self"
+    if first in ("self", "cls") or inspect.ismethod(getattr(kind, name)):
+        raise TypeError(
+            f"{name} is a plain function, with no self. Write `def {name}(learner, {given}):` "
+            "under `@staticmethod`, and read a setting as learner.settings.NAME"
+        )
+
+
 class Agent(Settings):
     # True if A′ is chosen before the update and then taken, as in SARSA.
     chooses_before_update: ClassVar[bool] = False
     # The targets for Q and for V in TeX, which the inspector shows above a step's numbers.
     target_formula: ClassVar[str] = ""
     v_target_formula: ClassVar[str] = ""
-    source: ClassVar[tuple[str, bytes] | None] = None  # the file that a user's agent came from
+    source: ClassVar[Any] = None  # the `Source` that a user's agent came from
 
     initial_q = Number(
         0.0,
@@ -47,6 +64,8 @@ class Agent(Settings):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.title = vars(cls).get("title", cls.__name__)
+        for name, given in GIVEN.items():
+            _require_form(cls, name, given)
 
     def __reduce__(self) -> Any:
         """A user's agent travels to a worker as the text of its file."""
@@ -54,7 +73,7 @@ class Agent(Settings):
             return super().__reduce__()
         from tdcore.own_agents import rebuild
 
-        return rebuild, (*self.source, type(self).__name__, self.values())
+        return rebuild, (self.source, type(self).__name__, self.values())
 
     # Compiled into the run loop
 
@@ -84,6 +103,12 @@ class Agent(Settings):
     def has_own_policy(self) -> bool:
         """Whether a user's `choose` picks the actions, so that Q and ε need not describe them."""
         return not is_own(type(self).choose)
+
+    @property
+    def is_tested_by_choosing(self) -> bool:
+        """Whether that `choose` is also the learned policy, as nothing says otherwise."""
+        unsaid = is_own(type(self).choose_in_test) and self.target == ON_POLICY
+        return self.has_own_policy and unsaid
 
     @property
     def learns_v(self) -> bool:

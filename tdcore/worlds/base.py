@@ -36,6 +36,19 @@ class Dynamics(NamedTuple):
     succeeded: Callable[..., bool] = ended_at_goal  # asked after an episode's last step
 
 
+class Outline(NamedTuple):
+    """What a learner's arrays depend on."""
+
+    states: int
+    actions: int
+    shape: tuple[int, ...] | None  # of the grid
+    uneven: bytes = b""  # `offered`, unless every state has every action
+
+    @classmethod
+    def of_grid(cls, height: int, width: int, actions: int) -> "Outline":
+        return cls(height * width, actions, (height, width))
+
+
 class World(Settings):
     dynamics: ClassVar[Dynamics] = Dynamics(begin, move, tabulated=True)
     main_settings: ClassVar[tuple[str, ...] | None] = None  # for the first screen; None means all
@@ -77,6 +90,20 @@ class World(Settings):
         if self.grid is None:
             return np.ones(self.states, bool)
         return ~np.isin(self.grid.cells.ravel(), (Cell.WALL, Cell.CLIFF)).repeat(self.grid.sheets)
+
+    @cached_property
+    def outline(self) -> Outline:
+        """A world that can be large gives this without building its table."""
+        uneven = b"" if self.offered.all() else self.offered.tobytes()
+        shape = self.grid.cells.shape if self.grid else None
+        return Outline(self.states, self.actions, shape, uneven)
+
+    def release(self) -> None:
+        """Give back the memory of whatever can be worked out again, such as the table."""
+        for name in list(vars(self)):
+            derived = isinstance(getattr(type(self), name, None), cached_property)
+            if derived and name not in ("outline", "change"):
+                vars(self).pop(name, None)
 
     @property
     def states(self) -> int:
@@ -127,6 +154,9 @@ class GivenWorld(World):
         return self is other
 
     __hash__, __reduce__ = object.__hash__, object.__reduce__
+
+    def release(self) -> None:
+        """What it was given cannot be worked out again."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.states} states, {self.actions} actions>"

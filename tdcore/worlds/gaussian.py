@@ -8,8 +8,8 @@ from param.parameterized import edit_constant
 
 from tdcore.caching import cached_property
 from tdcore.settings import Integer, Number, Pair, Span
-from tdcore.worlds.base import World
-from tdcore.worlds.grid import Cell, Grid
+from tdcore.worlds.base import Outline, World
+from tdcore.worlds.grid import FOUR_MOVES, Cell, Grid
 from tdcore.worlds.table import Table
 
 WALL_COLUMN = 3
@@ -136,6 +136,10 @@ class GaussianGrid(World):
         moat = self._density(self.sigma_ratio * self.covariance)
         surface = self._density(self.covariance) - self.magnitude_ratio * moat
         return Grid(cells, surface, goal_bonus=self.goal_bonus)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.of_grid(self.height, self.width, len(FOUR_MOVES))
 
     @cached_property
     def table(self) -> Table:

@@ -4,6 +4,8 @@ from typing import Any, Self
 
 from tdcore.caching import cached_property
 from tdcore.settings import Choice, Integer, Number, Switch, Text
+from tdcore.worlds.base import Outline
+from tdcore.worlds.grid import FOUR_MOVES
 from tdcore.worlds.map_text import read_map
 from tdcore.worlds.maps import MAP_HELP, Layout, MapWorld
 
@@ -49,6 +51,11 @@ class FrozenLake(MapWorld):
 
     def relevant(self) -> list[str]:
         return [name for name in self.declared() if NEEDS.get(name) in (None, self.map_name)]
+
+    @cached_property
+    def outline(self) -> Outline:
+        random = self.map_name == "random"  # which is slow to draw
+        return Outline.of_grid(self.size, self.size, len(FOUR_MOVES)) if random else super().outline
 
     @cached_property
     def layout(self) -> Layout:

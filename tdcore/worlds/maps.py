@@ -1,5 +1,6 @@
 """Worlds that are drawn as text."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,13 +10,14 @@ from numpy.typing import NDArray
 
 from tdcore.caching import cached_property
 from tdcore.settings import Integer, Number, Setting, Switch, Text
-from tdcore.worlds.base import World
+from tdcore.worlds.base import Outline, World
 from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Cell, Grid, Move
 from tdcore.worlds.map_text import read_cell_rewards, read_map, write_cell_rewards
 from tdcore.worlds.table import Table
 
 KINDS = {"#": Cell.WALL, "G": Cell.GOAL, "H": Cell.HOLE, "C": Cell.CLIFF, "X": Cell.EXIT}
 MAP_HELP = "A row to a line: S start, G goal, H hole, F or . free, # wall, C cliff."
+_cell_rewards = functools.lru_cache(2)(read_cell_rewards)  # which painting walls leaves the same
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,11 @@ class MapWorld(World):
     @cached_property
     def table(self) -> Table:
         return self.layout.table()
+
+    @cached_property
+    def outline(self) -> Outline:
+        rows = self.layout.rows
+        return Outline.of_grid(len(rows), len(rows[0]), len(self.layout.moves))
 
     def rules(self) -> str:
         return self.layout.rules()
@@ -156,6 +163,8 @@ class TextGrid(MapWorld):
             raise ValueError(
                 f"wind must have {width} numbers, one for each column, not {len(wind)}"
             )
+        _ = self.outline
+        self.release()  # a run may hold a thousand maps, and be in only one
 
     @cached_property
     def layout(self) -> Layout:
@@ -167,7 +176,7 @@ class TextGrid(MapWorld):
             self.slip,
             tuple(int(strength) for strength in self.wind.split()),
             KINGS_MOVES if self.kings_moves else FOUR_MOVES,
-            read_cell_rewards(self.cell_rewards, len(rows[0]), len(rows)),
+            _cell_rewards(self.cell_rewards, len(rows[0]), len(rows)),
         )
 
 

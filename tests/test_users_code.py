@@ -1,0 +1,248 @@
+"""A student's rule means what it means in Python, and can always be stopped."""
+
+import math
+import signal
+import sys
+import threading
+import warnings
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import tdcore as td
+from tdcore import watchdog
+from tdcore.agents import ControlAgent
+from tdcore.learner import backup, update
+from tdcore.policies import best_value
+from tdcore.run import NotRepeatable
+from tdcore.settings import Integer
+from tdcore.stopping import stoppable
+from test_run import assert_same
+
+ROOM = td.worlds.from_text("SFF\nFFG", step_reward=-1)
+LAST_CASE = 13
+
+
+def oddity(case, episode, state):
+    if case == 0:
+        return (state + 1) ** 2 / 3 + 0.9**episode - episode % 3 + math.sqrt(episode) // 1
+    if case == 1:
+        return 2**-episode
+    if case == 2:
+        return 3**episode / 3.0**episode
+    if case == 3:
+        return (1 << episode) * (1 << episode) / 4.0**episode
+    if case == 4:
+        return int(10.0**episode) % 7
+    if case == 5:
+        return (-(2**61) - episode * 2**58 < 0) * 1.0
+    if case == 6:
+        return min(1 / np.float64(episode % 5), 2.0)
+    if case == 7:
+        return 1 / episode
+    if case == 8:
+        return 1.0 // (3 - episode)
+    if case == 9:
+        return math.log(3 - episode)
+    if case == 10:
+        return math.exp(400 * episode) * 0
+    if case == 11:
+        return 0.0**-episode
+    if case == 12:
+        return 10.0 ** (100 * episode) * 0
+    return int(np.inf if episode == 2 else 0)
+
+
+class Odd(ControlAgent):
+    case = Integer(0, bounds=(0, LAST_CASE))
+
+    @staticmethod
+    def learn(learner, step):
+        target = step.reward + oddity(learner.settings.case, step.episode, step.state)
+        update(learner, step.state, step.action, target)
+
+
+def outcome(agent, **options):
+    run = td.Run(ROOM, agent, episodes=70, horizon=6, **options)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            run.finish()
+    except (ArithmeticError, ValueError, NameError) as error:
+        return run, type(error)
+    return run, None
+
+
+@pytest.mark.parametrize("case", range(LAST_CASE + 1))
+def test_compiled_arithmetic_is_pythons(case):
+    assert td.Run(ROOM, Odd(case=case)).compiled
+    (run, error), (plain, expected) = (
+        outcome(Odd(case=case)),
+        outcome(Odd(case=case), compiled=False),
+    )
+    assert (error, run.diverged, expected is None) == (expected, False, case < 7)
+    assert_same(run, plain)
+    assert bool(run.why_uncompiled) == (0 < case < 7)
+
+
+def test_stepping_through_the_switch_to_python_skips_nothing():
+    runs = [td.Run(ROOM, Odd(case=1), episodes=5, compiled=each) for each in (True, False)]
+    assert list(runs[0].steps()) == list(runs[1].steps())
+    assert "2.0 ** -n" in runs[0].why_uncompiled
+
+
+def forgetful(learner, step):
+    if not step.terminated:
+        future = best_value(learner, step.next_state)
+    update(learner, step.state, step.action, future)
+
+
+def counting_truths(learner, step):
+    ties = (learner.q[step.state, 0] == 0) + (learner.q[step.state, 1] == 0)
+    update(learner, step.state, step.action, ties * 1.0)
+
+
+def catching(learner, step):
+    try:
+        target = 2**-step.episode
+    except Exception:
+        target = 9
+    update(learner, step.state, step.action, target)
+
+
+def sorting(learner, step):
+    update(learner, step.state, step.action, np.argsort(learner.q[step.state])[0])
+
+
+def agent_with(**functions):
+    return type("Mine", (ControlAgent,), {k: staticmethod(v) for k, v in functions.items()})
+
+
+@pytest.mark.parametrize(
+    ("rule", "reason"),
+    [
+        (forgetful, "`future` may be read before it is set"),
+        (counting_truths, "truth values"),
+        (catching, "`try`"),
+        (sorting, r"test_users_code.py, line"),
+    ],
+)
+def test_what_could_differ_is_not_compiled(rule, reason):
+    agent = agent_with(learn=rule)()
+    (run, error), (plain, expected) = outcome(agent), outcome(agent, compiled=False)
+    assert reason in run.why_uncompiled
+    assert error == expected
+    assert_same(run, plain)
+
+
+class ActorCritic(ControlAgent):
+    """Its Q stays zero. It counts its choices, as a `choose` with a bonus would."""
+
+    def new_memory(self, world, horizon):
+        return np.zeros((world.states, world.actions)), np.zeros(world.states), np.zeros(1)
+
+    @staticmethod
+    def choose(learner, state):
+        learner.memory[2][0] += 1
+        return int((preferred(learner, state).cumsum()[:-1] < learner.random.random()).sum())
+
+    @staticmethod
+    def learn(learner, step):
+        preferences, v, _ = learner.memory
+        error = backup(learner, step.reward, 0 if step.terminated else v[step.next_state])
+        error -= v[step.state]
+        v[step.state] += 0.3 * error
+        preferences[step.state] -= 0.3 * error * preferred(learner, step.state)
+        preferences[step.state, step.action] += 0.3 * error
+
+
+def preferred(learner, state):
+    weights = np.exp(learner.memory[0][state] - learner.memory[0][state].max())
+    return weights / weights.sum()
+
+
+def test_an_agent_with_its_own_policy_is_tested_on_it_and_the_tests_leave_no_trace():
+    settings = {"gamma": 1, "episodes": 400, "horizon": 50}
+    run = td.Run(ROOM, ActorCritic(), test_episodes=True, **settings).finish()
+    alone = td.Run(ROOM, ActorCritic(), **settings).finish()
+    best = td.solve(ROOM, gamma=1).start_value
+    assert run.history["test_return"][-100:].mean() == pytest.approx(best, abs=0.2)
+    assert_array_equal(run.history["return"], alone.history["return"])
+    assert (alone.compiled, run.memory[2][0]) == (True, run.step_count)
+    assert run.memory[1][0] == pytest.approx(best, abs=0.3)
+    assert np.isin(run.sample_actions(0, 100), (1, 2)).mean() > 0.9
+    with pytest.raises(ValueError, match="`choose` of its own"):
+        run.action_probabilities()
+
+    before = alone.memory
+    for _ in range(2):
+        assert alone.explain().step == alone.last_step
+    for one, other in zip(before, alone.memory, strict=True):
+        assert_array_equal(one, other)
+    race = td.Race(ROOM, [ActorCritic(), td.agents.Sarsa()], same_experience=True, horizon=1)
+    race.advance(episodes=3)
+    assert race.runs[1].step_count == 3
+
+
+def test_explaining_an_agent_that_does_not_repeat_changes_nothing():
+    outside = np.random.default_rng(0)
+    kind = agent_with(
+        learn=lambda learner, step: update(learner, step.state, step.action, outside.random())
+    )
+    run = td.Run(ROOM, kind(epsilon=0), episodes=20, horizon=30).finish()
+    q, steps = run.q.copy(), run.step_count
+    with pytest.raises(NotRepeatable, match=r"learner\.random"):
+        run.explain()
+    assert_array_equal(run.q, q)
+    assert run.step_count == steps
+
+
+def test_an_outer_variable_is_not_stuck_at_its_first_value():
+    prize = 1.0
+    kind = agent_with(learn=lambda learner, step: update(learner, step.state, step.action, prize))
+    assert td.Run(ROOM, kind(alpha=1)).seek(1).q.sum() == 1
+    prize = 2.0
+    assert td.Run(ROOM, kind(alpha=1)).seek(1).q.sum() == 2
+
+
+def spin(learner, step):
+    while step.episode == 3:
+        learner.q[0, 0] += 1e-12
+
+
+Spinning = agent_with(learn=spin)
+either_way = pytest.mark.parametrize("compiled", [True, False])
+
+
+@either_way
+def test_an_endless_loop_can_be_stopped_and_the_run_is_mended(compiled):
+    run, stop = td.Run(ROOM, Spinning(), compiled=compiled), threading.Event()
+    threading.Timer(0.3, stop.set).start()
+    with stoppable(stop):
+        run.finish()
+    assert (run.compiled, run.episode) == (compiled, 3)
+    assert run.explain().step.episode == 2
+    assert not run.q.any()
+
+
+@either_way
+def test_an_endless_loop_hears_ctrl_c(compiled):
+    run = td.Run(ROOM, Spinning(), compiled=compiled)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        run.finish()
+    signal.signal(signal.SIGINT, usual)
+
+
+@either_way
+def test_an_endless_loop_that_nobody_stops_becomes_an_error(compiled, monkeypatch):
+    monkeypatch.setattr(watchdog, "LONGEST_STALL", 0.3)
+    run = td.Run(ROOM, Spinning(), compiled=compiled)
+    with pytest.raises(watchdog.EndlessLoop, match="never ends"), stoppable(threading.Event()):
+        run.finish()
+
+
+def test_exiting_is_an_error():
+    with pytest.raises(RuntimeError, match="cannot exit"):
+        td.Run(ROOM, agent_with(learn=lambda learner, step: sys.exit())()).finish()
