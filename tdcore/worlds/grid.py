@@ -57,6 +57,7 @@ class Grid:
     jumps: tuple[tuple[int, int], ...] = ()  # from one cell to another
     fences: tuple[int, ...] = ()  # on the right of these cells
     sheets: int = 1  # states in each cell: state = cell · sheets + sheet. One sheet is shown.
+    ahead: int = 0  # which of a slippery move's outcomes is the one that does not slip
 
     @property
     def width(self) -> int:

@@ -1,5 +1,6 @@
 """Worlds as Gymnasium environments."""
 
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -22,7 +23,7 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         self.world = self._current = world
         self.observation_space, self.action_space = Discrete(world.states), Discrete(world.actions)
         self.initial_state_distrib = world.table.start
-        self._state = self._steps = 0
+        self.s = self._steps = 0  # `s` is the state, as in Gymnasium's own worlds
 
     @cached_property
     def P(self) -> dict[int, dict[int, list[Any]]]:
@@ -38,7 +39,7 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         return {s: {a: outcomes(s, a) for a in range(table.actions)} for s in range(table.states)}
 
     def _info(self) -> dict[str, Any]:
-        return {"action_mask": self.world.offered[self._state].astype(np.int8)}
+        return {"action_mask": self.world.offered[self.s].astype(np.int8)}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -46,21 +47,21 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         if seed is not None:
             self._current, self._steps = self.world, 0
-        self._state = begin(self._current.instance(), self.np_random)
-        return self._state, self._info()
+        self.s = begin(self._current.instance(), self.np_random)
+        return self.s, self._info()
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
             raise ValueError(f"action must be from 0 to {self.world.actions - 1}, not {action!r}")
         world = self._current
-        action = int(action) % world.table.action_counts[self._state]
-        reward, self._state, *endings = move(world.instance(), self.np_random, self._state, action)
+        action = int(action) % world.table.action_counts[self.s]
+        reward, self.s, *endings = move(world.instance(), self.np_random, self.s, action)
         self._steps += 1
         if world.change and world.change[0] == self._steps:
             self._current = world.change[1]
-        return self._state, reward, endings[0], endings[1], self._info()
+        return self.s, reward, endings[0], endings[1], self._info()
 
 
 def make_environment(world: World, horizon: int | None) -> gymnasium.Env[Any, Any]:
-    spec = EnvSpec(f"tdlab/{type(world).__name__}-v0", lambda: WorldEnv(world))  # type: ignore[arg-type]
+    spec = EnvSpec(f"tdlab/{type(world).__name__}-v0", partial(WorldEnv, world))
     return gymnasium.make(spec, max_episode_steps=horizon)

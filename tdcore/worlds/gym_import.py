@@ -1,129 +1,144 @@
-"""Gymnasium environments as worlds."""
+"""Gymnasium environments as worlds: by their table where that is true, and otherwise stepped."""
 
-import copy
-import math
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces, wrappers
+from gymnasium.envs.toy_text import TaxiEnv
+from numpy.typing import NDArray
 
-from tdcore.caching import cached_property
-from tdcore.worlds.base import Dynamics, GivenWorld, TabularWorld, World
+from tdcore.worlds.base import TabularWorld, World, goal_mask
 from tdcore.worlds.gym_export import WorldEnv
+from tdcore.worlds.gym_known import (
+    KINDS,
+    Scene,
+    Watch,
+    is_untouched,
+    mask_is_advice,
+    recognise,
+    with_goals,
+    with_rewards,
+)
+from tdcore.worlds.gym_layers import Original, acts_as, meddling_wrapper, time_limit
+from tdcore.worlds.gym_spaces import MASK_MODES, Masks, Numbering
+from tdcore.worlds.gym_stepped import EnvironmentWorld
+from tdcore.worlds.gym_survey import Survey
+from tdcore.worlds.gym_tables import disagreement, read_table, saw_every_state, transitions
 from tdcore.worlds.table import Table
 
-MOST_PAIRS = 10**8
-# Any other wrapper might change the dynamics behind the table's back.
-HARMLESS = (
-    wrappers.OrderEnforcing,
-    wrappers.PassiveEnvChecker,
-    wrappers.RecordEpisodeStatistics,
-    wrappers.TimeLimit,
-)
+Goals = NDArray[np.bool_] | None
 
 
-def read_environment(env: Any) -> World:
-    observed = env.observation_space
-    parts: Any = observed.spaces if isinstance(observed, spaces.Tuple) else (observed,)
-    if not all(isinstance(part, spaces.Discrete) for part in parts):
-        raise ValueError(f"observations must be Discrete or a Tuple of those, not {observed}")
-    if not isinstance(env.action_space, spaces.Discrete):
-        raise ValueError(f"actions must be Discrete, not {env.action_space}")
-    if math.prod(int(part.n) for part in (*parts, env.action_space)) > MOST_PAIRS:
-        raise ValueError(f"the environment must have at most {MOST_PAIRS:,} state-action pairs")
+def read_environment(env: Any, goals: Any, action_mask: str) -> World:
+    if action_mask not in MASK_MODES:
+        raise ValueError(f"action_mask must be one of {MASK_MODES}, not {action_mask!r}")
+    numbering, core = Numbering(env), env.unwrapped
+    goals = _read_goals(goals, numbering)
+    why_not = _why_no_table(env, numbering)
+    obeys_taxi = isinstance(core, TaxiEnv) and action_mask == "renumber"
+    if not why_not and not obeys_taxi and (is_untouched(core) or not _can_be_played(core)):
+        if isinstance(core, WorldEnv):
+            return _restored(core.world, goals, time_limit(env))
+        return _tabulated(core, read_table(env), goals, time_limit(env))
 
-    core, spec = env.unwrapped, getattr(env, "spec", None)
-    time_limit = spec.max_episode_steps if spec else None
-    faithful = (
-        all(isinstance(layer, HARMLESS) for layer in _wrappers(env))
-        and all(hasattr(core, name) for name in ("P", "initial_state_distrib"))
-        and parts == (observed,)
-        and parts[0].start == env.action_space.start == 0
-        and not getattr(core, "fickle_passenger", False)
-    )
-    if not faithful:
-        return EnvironmentWorld(env, parts, time_limit)
-    return (
-        core.world
-        if isinstance(core, WorldEnv)
-        else TabularWorld(read_table(env), None, time_limit)
-    )
-
-
-def _wrappers(env: Any) -> list[Any]:
-    return [env, *_wrappers(env.env)] if isinstance(env, gymnasium.Wrapper) else []
-
-
-def read_table(env: Any) -> Table:
-    core, shape = env.unwrapped, (int(env.observation_space.n), int(env.action_space.n))
-    listed = {}
-    for state, action in np.ndindex(shape):
+    if action_mask == "auto" and mask_is_advice(env):
+        action_mask = "ignore"
+    masks, watch = Masks(numbering, action_mask), Watch(core)
+    survey = Survey(Original(env).trial(), numbering, masks, watch)
+    if not why_not or watch.holds or masks.bar_any:
+        survey.explore()
+    if not why_not:
         try:
-            listed[state, action] = np.array(core.P[state][action], float).reshape(-1, 4)
-        except (LookupError, TypeError, ValueError):
-            raise ValueError(
-                f"state {state}, action {action}: P must list "
-                "(probability, next state, reward, terminated) outcomes"
-            ) from None
+            return _tested(env, survey, goals)
+        except ValueError as error:
+            why_not = str(error)
 
-    outcomes = np.zeros((*shape, max(map(len, listed.values())), 4))
-    for pair, rows in listed.items():
-        outcomes[pair][: len(rows)] = rows
-    probability, next_state, reward, terminated = np.moveaxis(outcomes, -1, 0)
-    return Table(probability, next_state, reward, terminated, core.initial_state_distrib)
-
-
-class _Copy:
-    """One run's own copy of an environment, made and seeded on first use."""
-
-    def __init__(self, world: "EnvironmentWorld") -> None:
-        self._world = world
-        self._env: Any = None
-
-    def begin(self, random: np.random.Generator) -> int:
-        seed = None
-        if self._env is None:
-            seed = int(random.integers(2**32))
-            # The horizon belongs to the run, so the environment's own time limits are taken out.
-            self._env = gymnasium.Wrapper(copy.deepcopy(self._world.env))
-            for layer in _wrappers(self._env):
-                while isinstance(layer.env, wrappers.TimeLimit):
-                    layer.env = layer.env.env
-        return self._world.state_of(self._env.reset(seed=seed)[0])
-
-    def move(self, _random: Any, _state: int, action: int) -> tuple[float, int, bool, bool]:
-        first = int(self._env.action_space.start)
-        observation, reward, terminated, truncated, _ = self._env.step(first + action)
-        return float(reward), self._world.state_of(observation), bool(terminated), bool(truncated)
+    scene = Scene()
+    if watch.holds:
+        scene = recognise(core, masks.offered.shape, survey.transitions)
+    if goals is not None or survey.reports_success:
+        scene = scene._replace(goals=goals)
+    scene = _fitted(scene, masks.renumber_any)
+    return EnvironmentWorld(env, masks, scene, survey.reports_success, why_not)
 
 
-class EnvironmentWorld(GivenWorld):
-    """An environment that no table describes. Agents run in it uncompiled."""
+def _read_goals(goals: Any, numbering: Numbering) -> Goals:
+    if goals is None:
+        return None
+    if isinstance(goals, Iterable) and len(numbering.shape) > 1:
+        goals = [numbering.state_of(each) if isinstance(each, tuple) else each for each in goals]
+    return goal_mask(goals, numbering.states)
 
-    title = "Gymnasium environment"
-    dynamics = Dynamics(_Copy.begin, _Copy.move, tabulated=False)
 
-    def __init__(self, env: Any, parts: tuple[Any, ...], time_limit: int | None) -> None:
-        super().__init__()
-        self.env, self.time_limit = env, time_limit
-        self.shape = tuple(int(part.n) for part in parts)
-        self._firsts = [int(part.start) for part in parts]
-        self.offered = np.ones((math.prod(self.shape), int(env.action_space.n)), bool)
+def _why_no_table(env: Any, numbering: Numbering) -> str:
+    """Whatever rules the table out before anything is played."""
+    core = env.unwrapped
+    if not (hasattr(type(core), "P") or hasattr(core, "P")):
+        return "it has no P"
+    if not hasattr(core, "initial_state_distrib"):
+        return "it has no initial_state_distrib"
+    if (wrapper := meddling_wrapper(env)) is not None:
+        return f"{type(wrapper).__name__} may change what happens"
+    if not numbering.unchanged:
+        return "its observations and actions are not both Discrete from 0"
+    if getattr(core, "fickle_passenger", False):
+        return "P leaves out the fickle passenger"
+    # Such a method is there to change something, perhaps too seldom for any trial to show it.
+    if isinstance(core, KINDS) and not is_untouched(core):
+        return "it replaces the step, reset or action_mask that P was made for"
+    return ""
 
-    @cached_property
-    def table(self) -> Table:
-        raise ValueError(f"no table describes {self.env}, so it has no exact answer")
 
-    def instance(self) -> _Copy:
-        return _Copy(self)
+def _can_be_played(core: Any) -> bool:
+    return all(
+        hasattr(core, name) and not acts_as(core, gymnasium.Env, [name])
+        for name in ("step", "reset")
+    )
 
-    def state_of(self, observation: Any) -> int:
-        """An observation's state number. `run.q.reshape(*world.shape, -1)` undoes this."""
-        state = 0
-        values = observation if isinstance(observation, tuple | list) else (observation,)
-        for value, first, size in zip(values, self._firsts, self.shape, strict=True):
-            if not 0 <= value - first < size:
-                raise ValueError(f"{observation!r} is outside {self.env.observation_space}")
-            state = state * size + int(value) - first
-        return state
+
+def _tested(env: Any, survey: Survey, goals: Goals) -> World:
+    """The world of a table that someone's own `step` is meant to follow. Raises if it does not."""
+    table, masks = read_table(env, survey), survey.masks
+    if reason := disagreement(table, survey):
+        raise ValueError(reason)
+    asks_success = goals is None and survey.reports_success
+    if (masks.bar_any or asks_success) and not saw_every_state(table, survey):
+        raise ValueError("P leaves out what info holds, and not every state was reached to see it")
+    if asks_success:
+        seen = survey.transitions
+        goals = goal_mask({each.next_state for each in seen if each.success}, table.states)
+        if any(each.success != (each.terminated and goals[each.next_state]) for each in seen):
+            raise ValueError("is_success does not follow from the state that ends the episode")
+    limit = min(filter(None, (time_limit(env), survey.own_time_limit)), default=None)
+    return _tabulated(env.unwrapped, table, goals, limit, masks)
+
+
+def _tabulated(
+    core: Any, table: Table, goals: Goals, limit: int | None, masks: Masks | None = None
+) -> World:
+    scene = recognise(core, table.offered.shape, transitions(table))
+    if goals is not None:
+        scene = scene._replace(goals=goals)
+    grid, goals = _fitted(scene, bool(masks and masks.renumber_any))
+    return TabularWorld(table, grid and with_rewards(grid, table), limit, goals)
+
+
+def _fitted(scene: Scene, renumbered: bool) -> Scene:
+    """A picture names each action by its number, and marks the goals."""
+    grid, goals = scene
+    if grid is None or renumbered:
+        return Scene(None, goals)
+    return Scene(grid if goals is None else with_goals(grid, goals), goals)
+
+
+def _restored(world: World, goals: Goals, limit: int | None) -> World:
+    """One of our own, back from Gymnasium, perhaps with another time limit or other goals."""
+    if goals is None and limit in (None, world.time_limit):
+        return world
+    own_goals = world.goals if world.knows_success else None
+    scene = _fitted(Scene(world.grid, own_goals if goals is None else goals), renumbered=False)
+    restored = TabularWorld(world.table, scene.grid, limit or world.time_limit, scene.goals)
+    if world.change:
+        restored.change = world.change[0], _restored(world.change[1], goals, None)
+    return restored

@@ -47,7 +47,7 @@ class Taxi(World):
         # Imported here because Gymnasium is slow to load.
         from gymnasium.envs.toy_text.taxi import TaxiEnv
 
-        from tdcore.worlds.gym_import import read_table
+        from tdcore.worlds.gym_tables import read_table
 
         return read_table(TaxiEnv())
 
