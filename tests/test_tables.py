@@ -36,6 +36,39 @@ def test_reward_noise():
     assert_allclose([rewards.mean(), rewards.std()], [-0.1, 2], atol=0.03)
 
 
+TWO_STATES = np.array([[[0.5, 0.5], [0.8, 0.2]], [[0, 1], [0.1, 0.9]]]).transpose(1, 0, 2)
+
+
+def test_two_dimensions_are_states_and_actions():
+    table = Table(TWO_STATES, np.arange(2), [[5, 10], [-1, 2]], False, [1, 0])
+    assert_allclose(td.solve(TabularWorld(table), gamma=0.9).v, [42.44, 36.05], atol=0.005)
+
+    following, reward = [[1, 0, 0], [1, 1, 0]], [[1, 2, 3], [4, 5, 6]]
+    certain = Table(1, following, reward, [[0, 0, 0], [0, 1, 0]], [1, 0], reward_noise=[[0], [2]])
+    assert (certain.next_state[..., 0].tolist(), certain.reward[..., 0].tolist()) == (
+        following,
+        reward,
+    )
+    assert np.argwhere(certain.terminated).tolist() == [[1, 1, 0]]
+    assert certain.reward_noise[..., 0].tolist() == [[0, 0, 0], [2, 2, 2]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"reward": [3, 4]}, r"reward\[:, None\] for the state that is left"),
+        ({"reward": np.ones((3, 2))}, r"is \(states, actions\).* reward \(3, 2\)"),
+        ({"terminated": [2]}, "terminated must be true or false"),
+        ({"terminated": 0.1}, "terminated must be true or false"),
+        ({"action_counts": [[1, 1], [1, 1]]}, "action_counts must be one number"),
+    ],
+)
+def test_arrays_that_could_be_misread_are_refused(changes, message):
+    parts = {"next_state": np.arange(2), "reward": 1, "terminated": False, "start": [1, 0]}
+    with pytest.raises(ValueError, match=message):
+        Table(TWO_STATES, **parts | changes)
+
+
 def test_repeated_outcomes_add_up():
     lake = from_gymnasium(gym.make("FrozenLake-v1"))
     assert_allclose(transition_matrix(lake.table)[0, 0, [0, 4]], [2 / 3, 1 / 3])

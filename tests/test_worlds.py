@@ -147,11 +147,57 @@ def test_a_map_as_people_type_it_is_the_clean_map(rows, between, line_end, start
 
 
 @pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("S  #\n#  G", "SFF# #FFG"),
+        ("S   G", "SFFFG"),
+        (" S# \n  #G", "FS#F FF#G"),
+        ("S# \n #G", "S#F F#G"),
+        ("S #\n   \n# G", "SF# FFF #FG"),
+        ("S#G\n   ", "S#G FFF"),
+        ("#####\n    #S G#  \n    #####\n    ", "##### #SFG# #####"),
+        ('"S  #",\n"#  G"', "SFF# #FFG"),
+        ("S\xa0\xa0#\n#\xa0\xa0G", "SFF# #FFG"),
+        # Here the spaces are no cells.
+        ("S F F\nF F G", "SFF FFG"),
+        ("S  .  #\n#  .  G", "SF# #FG"),
+        ("S H\nH G", "SH HG"),
+        ("S  H  #\n#  H  G", "SH# #HG"),
+        ("S, H\n#,  G", "SH #G"),
+        ("S#\n    HG  \n", "S# HG"),
+        ("\n  S#\n  HG\n  ", "S# HG"),
+        ("[['S' 'H']\n ['#' 'G']]", "SH #G"),
+    ],
+)
+def test_spaces_are_floor_where_the_rows_show_it(text, rows):
+    assert from_text(text).layout.rows == rows.split()
+
+
+@given(
+    rows=st.lists(st.text(" #H", min_size=5, max_size=5), max_size=4),
+    indent=st.sampled_from(["", "    ", "\t"]),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+    walled=st.booleans(),
+)
+def test_a_maze_drawn_with_spaces_is_read_as_drawn(rows, indent, line_end, walled):
+    rows = ["S  #G", *rows]
+    if walled:
+        rows = ["#" * 7, *(f"#{row}#" for row in rows), "#" * 7]
+    typed = line_end + "".join(indent + row + line_end for row in rows) + indent
+    for text in (typed, rows, repr(rows), repr([list(row) for row in rows])):
+        assert from_text(text).layout.rows == [row.replace(" ", "F") for row in rows]
+
+
+@pytest.mark.parametrize(
     ("text", "settings", "message"),
     [
         ("SFF\n\nFG", {}, "row 3 has 2 cells, but the first row has 3"),
         ("SF\nFQ", {}, "row 2, cell 2: 'Q'"),
         ("S,,F\n,F,G", {}, "row 2 or an earlier one has an empty cell"),
+        ("#####\n#S .#\n#####", {}, "row 2 has 4 cells.*Spaces were not counted"),
+        ("S  #\n#\n#  G", {}, "row 2 has 1 cells, counting its spaces"),
+        ("S  #\n\n#  G", {}, "row 2 has 0 cells, counting its spaces"),
+        ("# # # #\n# S   #\n# # G #", {}, "spaces both between its cells and in place of some"),
         ("FG", {}, "no start"),
         ("", {}, "no start"),
         ("S" * 1001, {}, "too large"),

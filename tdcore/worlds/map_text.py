@@ -2,6 +2,8 @@
 
 import re
 
+from tdcore.worlds.map_spaces import SPACES_HINT, fill_floor
+
 LETTERS = "SGHF.#C"
 LARGEST_SIDE = 1000
 LONGEST_TEXT = 6 * LARGEST_SIDE**2
@@ -13,10 +15,15 @@ PADDING = re.compile(r"""[\s,;'"\ufeff]""")
 
 def _rows(text: str) -> list[str]:
     if text.count("[") > 1:
-        return INNER_LIST.findall(text)
+        return [QUOTED.sub(_marked, row) for row in INNER_LIST.findall(text)]
     if "[" in text:
         return QUOTED.findall(text)
     return text.splitlines()
+
+
+def _marked(quoted: re.Match[str]) -> str:
+    """In a list of letters, a space can only be a cell."""
+    return "'.'" if quoted[1] == " " else quoted[0]
 
 
 def _empty_cells(typed: str) -> list[int]:
@@ -28,9 +35,10 @@ def read_map(text: str) -> list[str]:
     """The rows, in capitals and with F for every free cell."""
     if len(text) > LONGEST_TEXT:
         raise ValueError(f"map is too large: at most {LARGEST_SIDE} × {LARGEST_SIDE} cells")
+    lines = fill_floor(_rows(text))
     rows: list[str] = []
     gaps = None  # a spreadsheet's empty column is harmless, but any other gap would shift cells
-    for number, typed in enumerate(_rows(text), start=1):
+    for number, typed in enumerate(lines, start=1):
         row = PADDING.sub("", typed).upper()
         if not row:
             continue
@@ -46,8 +54,10 @@ def read_map(text: str) -> list[str]:
                 f"map row {number} or an earlier one has an empty cell: mark it F or ."
             )
         if rows and len(row) != len(rows[0]):
+            spaced = any(re.search(r"[\w#.] +[\w#.]", line) for line in lines)
             raise ValueError(
                 f"map row {number} has {len(row)} cells, but the first row has {len(rows[0])}"
+                + (f". Spaces were not counted: {SPACES_HINT}" if spaced else "")
             )
         rows.append(row.replace(".", "F"))
     if not any("S" in row for row in rows):

@@ -14,8 +14,9 @@ TOLERANCE = 1e-6  # wide enough for probabilities that were stored in single pre
 class Table:
     """For each (state, action), its possible outcomes.
 
-    `probability`, `next_state`, `reward` and `terminated` broadcast to (states, actions, outcomes);
-    unused outcomes have probability 0. `start` is each state's chance of beginning an episode.
+    `probability`, `next_state`, `reward` and `terminated` are (states, actions, outcomes), or
+    (states, actions), or (outcomes,), or one value; an axis of length 1 is repeated.
+    Unused outcomes have probability 0. `start` is each state's chance of beginning an episode.
     State s offers only its first `action_counts[s]` actions. `reward_noise` is the standard
     deviation of normal noise added to an outcome's reward.
     """
@@ -31,15 +32,26 @@ class Table:
         action_counts: ArrayLike | None = None,
         reward_noise: ArrayLike = 0.0,
     ) -> None:
-        parts = (probability, next_state, reward, terminated, reward_noise)
-        shape = np.broadcast_shapes(*map(np.shape, parts))
-        if len(shape) != 3 or 0 in shape:
-            raise ValueError(f"a table's shape must be (states, actions, outcomes), not {shape}")
+        shape, (probability, next_state, reward, terminated, reward_noise) = _aligned(
+            probability=probability,
+            next_state=next_state,
+            reward=reward,
+            terminated=terminated,
+            reward_noise=reward_noise,
+        )
         self.states, self.actions, _ = shape
         if np.shape(start) != (self.states,):
             raise ValueError(f"start must give one probability for each of {self.states} states")
 
         counts = self.actions if action_counts is None else action_counts
+        if np.shape(counts) not in ((), (self.states,)):
+            raise ValueError(
+                f"action_counts must be one number, or one for each of {self.states} states"
+            )
+        _require(
+            np.isin(np.broadcast_to(terminated, shape), (0, 1)),
+            "terminated must be true or false for each outcome, and not a list of states",
+        )
         _require(np.isin(counts, range(1, self.actions + 1)), "an action count is out of range")
         _require(
             np.isin(np.broadcast_to(next_state, shape), np.arange(self.states)),
@@ -79,6 +91,33 @@ class Table:
         starts = np.flatnonzero(self.start)
         noise = np.array(self.reward_noise) if self.reward_noise.any() else np.zeros((0, 0, 0))
         return Sampler(outcomes, noise, starts, _cumulative(self.start[starts]))
+
+
+def _aligned(**given: ArrayLike) -> tuple[tuple[int, ...], list[NDArray[Any]]]:
+    """The table's shape, and its parts. NumPy alone would take two axes for the last two."""
+    parts = {name: np.asarray(part) for name, part in given.items()}
+    arrays = [part[..., None] if part.ndim == 2 else part for part in parts.values()]
+    try:
+        shape = np.broadcast_shapes(*(each.shape for each in arrays))
+    except ValueError:
+        shape = ()
+    if len(shape) != 3 or 0 in shape:
+        shapes = ", ".join(f"{name} {part.shape}" for name, part in parts.items() if part.ndim)
+        raise ValueError(
+            "a table's shape must be (states, actions, outcomes), where a two-dimensional part is "
+            f"(states, actions) and a one-dimensional one (outcomes,), but it was given {shapes}"
+        )
+
+    # Courses write R(s) both for leaving a state and for reaching it.
+    by_state = np.array_equal(parts["next_state"], np.arange(shape[0]))
+    for name in ("reward", "reward_noise"):
+        if by_state and parts[name].ndim == 1 and len(np.unique(parts[name])) > 1:
+            raise ValueError(
+                f"{name} has one number for each state, which can mean two things: write "
+                f"{name}[:, None] for the state that is left, or {name}[None, None] for the one "
+                "that is reached"
+            )
+    return shape, arrays
 
 
 def _frozen(values: ArrayLike, shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
