@@ -21,6 +21,7 @@ RUN NUMBA_CACHE_DIR=/var/cache/tdlab tdlab compile
 
 EXPOSE 5006
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
-    CMD python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:5006${TDLAB_PREFIX}/liveness')"
+    CMD path=$(echo "/$TDLAB_PREFIX/liveness" | tr -s /) && no_proxy=127.0.0.1 \
+        python -c "import sys, urllib.request as r; r.urlopen(sys.argv[1])" "http://127.0.0.1:5006$path"
 # Numba reads only a cache that it could also write, and the file system may be read-only.
 ENTRYPOINT ["sh", "-c", "cp -r /var/cache/tdlab /tmp && exec tdlab serve --address 0.0.0.0 --no-browser \"$@\"", "tdlab"]

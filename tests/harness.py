@@ -75,8 +75,9 @@ def launch(playwright):
 
 
 class Tab:
-    def __init__(self, browser, url, viewport=LAPTOP, **options):
+    def __init__(self, browser, url, viewport=LAPTOP, cookies=(), **options):
         self.page = page = browser.new_page(viewport=viewport, **options)
+        page.context.add_cookies([{"name": k, "value": v, "url": url} for k, v in cookies])
         self.errors, self.requests, self.received = [], [], []
         page.on("pageerror", lambda error: self.errors.append(error.stack))
         page.on("response", lambda reply: reply.status < 400 or self.errors.append(reply.url))

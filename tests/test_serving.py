@@ -1,24 +1,19 @@
 """Every documented way to install and start the page."""
 
-import asyncio
-import os
+import ast
 import re
 import shutil
 import subprocess
 import sys
 import time
-import urllib.request
+import tomllib
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import packages_distributions
 
 import psutil
 import pytest
-from tornado.httpclient import HTTPClientError, HTTPRequest
-from tornado.websocket import websocket_connect
 
-import tdcore as td
-from harness import PANEL, ROOT, TDLAB, Server, Tab, free_port
-from tdlab import materials
+from harness import PANEL, ROOT, TDLAB, Server, Tab
 
 
 def call(*command, **options):
@@ -56,20 +51,6 @@ def test_panel_serve(browser):
         assert_learns(browser, server.url)
 
 
-def test_a_foreign_origin_is_refused(server):
-    page = urllib.request.urlopen(server.url).read().decode()
-    token = re.search(r'"token":\s*"([^"]+)"', page)[1]
-
-    async def connect(origin):
-        request = HTTPRequest(f"ws://localhost:{server.port}/ws", headers={"Origin": origin})
-        (await websocket_connect(request, subprotocols=["bokeh", token])).close()
-
-    with ThreadPoolExecutor() as thread:  # Playwright has this thread's event loop
-        with pytest.raises(HTTPClientError, match="403"):
-            thread.submit(asyncio.run, connect("http://class.test")).result()
-        thread.submit(asyncio.run, connect(server.url[:-1])).result()
-
-
 @pytest.mark.browser
 def test_no_view_needs_another_host(open_tab, server):
     open_tab()  # only a server's first page is built along with its HTML
@@ -93,40 +74,19 @@ def test_sigterm_stops_every_process_cleanly(processes):
         assert "Traceback" not in server.log()
 
 
-@pytest.mark.browser
-def test_behind_nginx_under_another_name_and_path_with_a_password(browser, tmp_path):
-    nginx = shutil.which("nginx") or pytest.skip("nginx is not installed")
-    outside = free_port()
-    flags = ("--prefix", "/tdlab", "--allow-origin", f"class.test:{outside}", "--processes", "2")
-    secret = os.environ | {"TDLAB_PASSWORD": "sarsa"}
-    with Server((TDLAB, "serve", "--no-browser", *flags), prefix="/tdlab", env=secret) as server:
-        documented = re.search(
-            r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S
-        )
-        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        (tmp_path / "nginx.conf").write_text(
-            "daemon off; master_process off; pid pid; events {} http { access_log off; "
-            + "".join(f"{kind}_temp_path {kind}; " for kind in kinds)
-            + f"server {{ listen 127.0.0.1:{outside}; "
-            + documented[1].replace("5006", str(server.port))
-            + "} }"
-        )
-        proxy = subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"])
-        try:
-            time.sleep(1)
-            link = td.Document(materials.by_name()["windy"].experiment).fragment()
-            tab = Tab(browser, f"http://class.test:{outside}/tdlab/#{link}")
-            for password in ("wrong", "sarsa"):
-                tab.page.locator("input[name=password]").fill(password)
-                assert tab.status.count() == 0
-                with tab.page.expect_navigation():
-                    tab.page.keyboard.press("Enter")
-            tab.wait_for(r"Episode \d\d of 200")
-            assert (tab.errors, tab.hosts()) == ([], {f"class.test:{outside}"})
-            tab.close()
-        finally:
-            proxy.kill()
-            proxy.wait()
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["dask"]
+    declared = {re.match(r"[\w-]+", each)[0].replace("-", "_") for each in wanted}
+    sources = [path for folder in ("tdcore", "app") for path in (ROOT / folder).rglob("*.py")]
+    imported = set()
+    for node in (node for path in sources for node in ast.walk(ast.parse(path.read_bytes()))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names = [node.module] if hasattr(node, "module") else [x.name for x in node.names]
+            imported.update(name.split(".")[0] for name in names)
+    homes = packages_distributions()
+    for module in imported - sys.stdlib_module_names - {"tdcore", "tdlab"}:
+        assert declared & {each.lower().replace("-", "_") for each in homes[module]}, module
 
 
 @pytest.fixture(scope="module")

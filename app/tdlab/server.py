@@ -14,6 +14,7 @@ import traceback
 import webbrowser
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import click
 import panel as pn
@@ -52,9 +53,17 @@ def _warm_up(first: bool) -> None:
         multiprocessing.get_context("spawn").Process(target=compiler.when_idle, daemon=True).start()
 
 
+def _as_browsers_send(origin: str) -> set[str]:
+    """In small letters and ASCII, and over https without its port 443. It may be a whole URL."""
+    host = urlsplit(origin if "//" in origin else f"//{origin}").netloc
+    host = host.lower().encode("idna").decode()
+    return {host, host.removesuffix(":443")}
+
+
 def _open_server(options: Options) -> Any:
     address, port = options.address, options.port
     hosts = ["localhost", "127.0.0.1", socket.gethostname() if address in EVERYWHERE else address]
+    origins = [*(f"{host}:{port}" for host in hosts if ":" not in host), *options.origins]
     login: dict[str, Any] = {}
     if options.password:
         login = {"basic_auth": options.password, "cookie_secret": secrets.token_urlsafe(32)}
@@ -70,7 +79,10 @@ def _open_server(options: Options) -> Any:
             port=port,
             prefix=options.prefix,
             num_procs=options.processes,
-            websocket_origin=[*(f"{h}:{port}" for h in hosts if ":" not in h), *options.origins],
+            websocket_origin=[form for each in origins for form in _as_browsers_send(each)],
+            # These would be copied into the token, which comes back as one header of the websocket.
+            include_cookies=[],
+            include_headers=[],
             title="tdlab",
             liveness=True,
             check_unused_sessions_milliseconds=1000,
