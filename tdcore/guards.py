@@ -6,14 +6,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from numba import types
 from numba.extending import overload
 
 INLINED = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 LARGEST_WHOLE = 2.0**62
 USUAL_TYPES = (types.float64, types.int64, types.int32, types.boolean)
-LAPS_TO_A_BREATH = 2**16
 Operation = Callable[[Any, Any], Any]
 
 
@@ -117,21 +115,3 @@ def _no_truth_value(operand: Any) -> Any:
     if operand == types.boolean:
         raise Unfaithful("Python and NumPy negate truth values differently; write `not` or int()")
     return no_truth_value
-
-
-def _nothing() -> None:
-    """Entering any Python function lets Ctrl-C and the watchdog through."""
-
-
-@numba.njit
-def breathe() -> None:
-    with numba.objmode():
-        _nothing()
-
-
-@_inlined
-def lap(laps: int) -> int:
-    """Counts one turn of a loop, so that even an endless one can be interrupted."""
-    if laps % LAPS_TO_A_BREATH == LAPS_TO_A_BREATH - 1:
-        breathe()
-    return laps + 1

@@ -112,7 +112,7 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
         tables=tables,
         counts=np.zeros(tables.shape if agent.averages else (0, 0, 0), np.int64),
         visits=np.zeros(tables[Q].shape, np.int64),
-        action_counts=world.offered.sum(axis=1),
+        action_counts=world.action_counts,
         gamma=settings.gamma,
         learns_v=agent.learns_v,
         softmax="temperature" in agent.schedules(),

@@ -26,6 +26,7 @@ from numba.extending import is_jitted, overload
 from tdcore import guards
 from tdcore.authorship import is_own
 from tdcore.guards import Unfaithful
+from tdcore.laps import lap
 
 
 def _members(module: Any, names: str) -> list[Any]:
@@ -67,10 +68,9 @@ class _Rewriter:
         for label, block in blocks.items():
             self._body = []
             if block is first and loops:
-                guards.breathe()  # it compiles on first use, which is best not interrupted
                 self._body.append(ir.Assign(ir.Const(0, block.loc), laps, block.loc))
             if label in loops:
-                self._body.append(ir.Assign(self._call(guards.lap, laps), laps, block.loc))
+                self._body.append(ir.Assign(self._call(lap, laps), laps, block.loc))
             for statement in block.body:
                 self._guard(statement)
             block.body = self._body

@@ -172,3 +172,13 @@ def test_any_odd_value_is_accepted_or_refused_plainly(data):
         limits.check_document(read := files.read("\n".join(lines).encode()))
         document = read
     assert document is None or files.read(document.text().encode()) == document
+
+
+def test_a_map_saved_when_spaces_were_never_floor_keeps_its_size(tmp_path):
+    run = td.load(SAMPLES / "format-1-spaced-map.toml").resume()
+    assert (run.q.shape, run.episode, run.q.sum()) == ((4, 8), 20, pytest.approx(5.778334462985155))
+    for world in (run.world, worlds.from_text(run.world.map), worlds.FrozenLake(map=run.world.map)):
+        td.save(td.Run(world, agents.Sarsa(), compiled=False), tmp_path / "run.toml")
+        assert td.load(tmp_path / "run.toml").resume().world.states == (
+            4 if world is run.world else 8
+        )

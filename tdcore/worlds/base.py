@@ -74,6 +74,11 @@ class World(Settings):
         """Which actions each state has, (states, actions)."""
         return self.table.offered
 
+    @property
+    def action_counts(self) -> NDArray[np.int64]:
+        """How many actions each state has, as the run loop reads it."""
+        return self.offered.sum(axis=1)
+
     @cached_property
     def goals(self) -> NDArray[np.bool_]:
         """The states in which terminating is a success, as far as they are known."""

@@ -37,7 +37,7 @@ def as_map(world: World) -> TextGrid:
     return TextGrid(
         map=letters,
         cell_rewards=extras,
-        slip=1 - world.table.probability[starts[0], 0, 0] if grid.slippery else 0,
+        slip=1 - world.table.probability[starts[0], 0, grid.ahead] if grid.slippery else 0,
         wind=grid.wind,
         kings_moves=grid.moves == KINGS_MOVES,
         **rewards,

@@ -7,7 +7,7 @@ from tdcore.settings import Choice, Integer, Number, Switch, Text
 from tdcore.worlds.base import Outline
 from tdcore.worlds.grid import FOUR_MOVES
 from tdcore.worlds.map_text import read_map
-from tdcore.worlds.maps import MAP_HELP, Layout, MapWorld
+from tdcore.worlds.maps import MAP_HELP, SPACES_AS_FLOOR, Layout, MapWorld, without_idle_switch
 
 NEEDS = {"size": "random", "holes": "random", "map_seed": "random", "map": "typed"}
 
@@ -35,6 +35,7 @@ class FrozenLake(MapWorld):
         0, bounds=(0, 2**32 - 1), step=1, label="Map seed", doc="Each seed gives another lake."
     )
     map = Text("SFFFF\nFHFHF\nFFFHG", label="Map", doc=MAP_HELP)
+    spaces_as_floor = SPACES_AS_FLOOR.with_default(True)
     slippery = Switch(
         False, label="Slippery", doc="A move goes ahead or to either side, with a third each."
     )
@@ -43,14 +44,15 @@ class FrozenLake(MapWorld):
         """A `map` implies the typed lake, and a `size`, `holes` or `map_seed` the random one."""
         implied = [NEEDS[name] for name in values if name in NEEDS]
         super().__init__(**{"map_name": implied[0]} | values if implied else values)
-        read_map(self.map)
+        read_map(self.map, self.spaces_as_floor)
 
     def replace(self, **changes: Any) -> Self:
         implied = [NEEDS[name] for name in changes if name in NEEDS]
         return super().replace(**{"map_name": implied[0]} | changes if implied else changes)
 
     def relevant(self) -> list[str]:
-        return [name for name in self.declared() if NEEDS.get(name) in (None, self.map_name)]
+        names = [name for name in self.declared() if NEEDS.get(name) in (None, self.map_name)]
+        return without_idle_switch(names, self.map if "map" in names else "")
 
     @cached_property
     def outline(self) -> Outline:
@@ -65,5 +67,5 @@ class FrozenLake(MapWorld):
         if self.map_name == "random":
             rows = generate_random_map(self.size, 1 - self.holes, self.map_seed)
         else:
-            rows = MAPS.get(self.map_name) or read_map(self.map)
+            rows = MAPS.get(self.map_name) or read_map(self.map, self.spaces_as_floor)
         return Layout(rows, slip=2 / 3 * self.slippery)

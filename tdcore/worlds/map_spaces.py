@@ -10,6 +10,10 @@ QUOTED_LINE = re.compile(r"""\s*(['"])([^'"]*)\1[\s,;]*""")
 SET_APART = re.compile(r"\S( \S)*")
 
 
+def spaces_may_be_floor(text: str) -> bool:
+    return bool(re.search(r"[ \N{NO-BREAK SPACE}]", text)) and not re.search("[Ff.]", text)
+
+
 def fill_floor(lines: list[str]) -> list[str]:
     """The lines with a dot for each space that is a cell. Most maps come back as they are."""
     quoted = any(map(QUOTED_LINE.fullmatch, lines))  # then blank lines are no rows

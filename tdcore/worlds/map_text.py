@@ -13,9 +13,9 @@ QUOTED = re.compile(r"""['"]([^'"]*)['"]""")
 PADDING = re.compile(r"""[\s,;'"\ufeff]""")
 
 
-def _rows(text: str) -> list[str]:
+def _rows(text: str, marked: bool = True) -> list[str]:
     if text.count("[") > 1:
-        return [QUOTED.sub(_marked, row) for row in INNER_LIST.findall(text)]
+        return [QUOTED.sub(_marked, row) if marked else row for row in INNER_LIST.findall(text)]
     if "[" in text:
         return QUOTED.findall(text)
     return text.splitlines()
@@ -31,11 +31,11 @@ def _empty_cells(typed: str) -> list[int]:
     return [index for index, cell in enumerate(cells) if not PADDING.sub("", cell)]
 
 
-def read_map(text: str) -> list[str]:
+def read_map(text: str, spaces_as_floor: bool = True) -> list[str]:
     """The rows, in capitals and with F for every free cell."""
     if len(text) > LONGEST_TEXT:
         raise ValueError(f"map is too large: at most {LARGEST_SIDE} × {LARGEST_SIDE} cells")
-    lines = fill_floor(_rows(text))
+    lines = fill_floor(_rows(text)) if spaces_as_floor else _rows(text, marked=False)
     rows: list[str] = []
     gaps = None  # a spreadsheet's empty column is harmless, but any other gap would shift cells
     for number, typed in enumerate(lines, start=1):

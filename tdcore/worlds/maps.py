@@ -12,11 +12,18 @@ from tdcore.caching import cached_property
 from tdcore.settings import Integer, Number, Setting, Switch, Text
 from tdcore.worlds.base import Outline, World
 from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Cell, Grid, Move
+from tdcore.worlds.map_spaces import spaces_may_be_floor
 from tdcore.worlds.map_text import read_cell_rewards, read_map, write_cell_rewards
 from tdcore.worlds.table import Table
 
 KINDS = {"#": Cell.WALL, "G": Cell.GOAL, "H": Cell.HOLE, "C": Cell.CLIFF, "X": Cell.EXIT}
 MAP_HELP = "A row to a line: S start, G goal, H hole, F or . free, # wall, C cliff."
+SPACES_AS_FLOOR = Switch(
+    True,
+    formerly=False,
+    label="Spaces can be floor",
+    doc="In a map with no F or ., a space is a free cell wherever the rows show that.",
+)
 _cell_rewards = functools.lru_cache(2)(read_cell_rewards)  # which painting walls leaves the same
 
 
@@ -72,6 +79,11 @@ class Layout:
         if any(self.wind):
             sentences.append("The wind in the column that a step leaves blows the agent upward")
         return ". ".join(sentences) + "."
+
+
+def without_idle_switch(names: list[str], text: str) -> list[str]:
+    matters = spaces_may_be_floor(text)
+    return [name for name in names if name != "spaces_as_floor" or matters]
 
 
 class MapWorld(World):
@@ -134,9 +146,10 @@ class TextGrid(MapWorld):
     """Any map, with its rewards, slip and wind as settings."""
 
     title = "Your own map"
-    main_settings = ("map", "slip", "wind", "kings_moves")
+    main_settings = ("map", "spaces_as_floor", "slip", "wind", "kings_moves")
 
     map = Text("S..#....\n.H.#.##.\n...#..#.\n.#....#G", label="Map", doc=MAP_HELP)
+    spaces_as_floor = SPACES_AS_FLOOR.with_default(True)
     slip = Number(
         0.0,
         bounds=(0, 1),
@@ -166,9 +179,12 @@ class TextGrid(MapWorld):
         _ = self.outline
         self.release()  # a run may hold a thousand maps, and be in only one
 
+    def relevant(self) -> list[str]:
+        return without_idle_switch(super().relevant(), self.map)
+
     @cached_property
     def layout(self) -> Layout:
-        rows = read_map(self.map)
+        rows = read_map(self.map, self.spaces_as_floor)
         return Layout(
             rows,
             self.step_reward,
