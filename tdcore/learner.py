@@ -83,12 +83,6 @@ def record(fields: list[tuple[str, Any]]) -> Any:
     return records(fields, 1)[0]
 
 
-@compilable
-def next_v(learner: Learner, step: Step) -> float:
-    """V(S′), which is 0 if the step terminated."""
-    return 0.0 if step.terminated else float(learner.tables[V, step.next_state, 0])
-
-
 @python_only
 def note(*arguments: Any) -> None:
     """note(learner, what, *numbers) tells the journal, if there is one, of part of a calculation.
@@ -98,6 +92,22 @@ def note(*arguments: Any) -> None:
     learner, what, *numbers = arguments
     if learner.journal is not None:
         getattr(learner.journal, what)(*numbers)
+
+
+@compilable
+def next_v(learner: Learner, step: Step) -> float:
+    """V(S′), which is 0 if the step terminated."""
+    if step.terminated:
+        return 0.0
+    note(learner, "entry", V, step.next_state, 0)
+    return float(learner.tables[V, step.next_state, 0])
+
+
+@compilable
+def q_value(learner: Learner, state: int, action: int) -> float:
+    """Q(state, action), read so that the inspector can name it."""
+    note(learner, "entry", Q, state, action)
+    return float(learner.q[state, action])
 
 
 @compilable

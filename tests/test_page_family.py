@@ -140,3 +140,23 @@ def test_planning_sweep_by_sweep(tab):
     tab.wait_for("Finished.*settled")
     tab.press("Summary")
     expect(tab.page.get_by_role("dialog").locator(".bk-Figure")).to_have_count(1)
+
+
+def test_a_starting_policy_that_a_link_gives_as_a_table(tab):
+    cliff, always_up = td.worlds.Cliff(), td.planning.PolicyIteration(policy=[3] * 48)
+    document = td.Document(td.Experiment(cliff, always_up, td.RunSettings(gamma=1)))
+    tab.page.goto(f"{tab.page.url.partition('#')[0]}#{document.fragment()}")
+    tab.wait_for("Sweep")
+    tab.open_group("Learning")
+    menu = tab.page.get_by_role("combobox", name=re.compile("^Starting policy"))
+    expect(menu).to_have_text("Your own table")
+    tab.switch("Evaluate exactly")
+    expect(tab.slider("Most sweeps for a policy")).to_have_count(0)
+    from_table = tab.wait_for("Finished.*evaluated exactly.*settled")
+
+    tab.choose("World", "Windy grid")
+    expect(tab.page.get_by_text("choose a named policy first")).to_be_visible()
+    tab.choose("Starting policy", "An optimal policy")
+    tab.wait_for("Finished · Sweep 1 · policy improved 0 times")
+    tab.choose("Starting policy", "Your own table")
+    assert tab.wait_for(r"Finished · Sweep (?!1 )") == from_table

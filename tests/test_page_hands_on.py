@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import tdcore as td
 from harness import ROOT, TDLAB, Server, Tab
-from tdcore.calculation import number
+from tdcore.calculation import entry_name, number
 from test_page import finish, library_run, wait_for_steps
 
 pytestmark = pytest.mark.browser
@@ -43,6 +43,9 @@ def test_the_inspector_shows_the_steps_own_numbers(tab):
     expect(inspector(tab)).to_contain_text(f"Step {run.step_count:,}.")
     for update in run.explain().updates:
         assert f"={number(update.new)}".split("e")[0] in typeset(tab)
+        expect(inspector(tab)).to_contain_text(
+            f"The old value is {entry_name(run.world, update)} = {number(update.old)}"
+        )
     expect(tab.page.locator("mjx-merror")).to_have_count(0)
     expect(tab.page.locator(".legend")).to_contain_text("updated in this step")
 

@@ -1,11 +1,10 @@
 """What a tab can play: an agent learning, several in a race, or a planner sweeping."""
 
-import itertools
 import math
 import time
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tdcore import Race, Run
@@ -16,6 +15,7 @@ from tdlab.captions import describe_race, describe_run, describe_sweep
 from tdlab.lanes import Lane, RunLane, SweepLane
 
 LONGEST_ADVANCE = 0.08  # seconds of learning for one picture, however long its episodes are
+Reached = Callable[[], bool]
 
 
 class Activity(ABC):
@@ -46,7 +46,12 @@ class Activity(ABC):
     def hurry(self, seconds: float) -> None: ...
 
     @abstractmethod
-    def next_episode(self) -> None: ...
+    def next_goal(self) -> Reached:
+        """Tells whether what is now the next episode is done, or nothing is left to do."""
+
+    @abstractmethod
+    def toward(self, reached: Reached, seconds: float) -> None:
+        """Work for about this long at most, and stop exactly at that goal."""
 
     @abstractmethod
     def progress(self) -> str: ...
@@ -118,8 +123,13 @@ class Episodes(Activity):
     def hurry(self, seconds: float) -> None:
         self._mover.advance(seconds=seconds)
 
-    def next_episode(self) -> None:
-        self._mover.advance(episodes=1)
+    def next_goal(self) -> Reached:
+        goal = min(self._episodes_done()) + 1
+        return lambda: self.finished or min(self._episodes_done()) >= goal
+
+    def toward(self, reached: Reached, seconds: float) -> None:
+        if not reached():
+            self._mover.advance(episodes=1, seconds=seconds)
 
     def lengthen(self, experiment: Experiment) -> bool:
         old, new = self.experiment.settings, experiment.settings
@@ -217,37 +227,34 @@ class Planning(Activity):
     def count(self) -> int:
         return self.sweep.number
 
-    def _sweep(self, most: int | None = None, seconds: float = math.inf) -> None:
+    def next_goal(self) -> Reached:
+        improvements = self.sweep.improvements
+        return lambda: self.finished or self.sweep.improvements > improvements
+
+    def toward(self, reached: Reached, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        for _ in itertools.islice(itertools.count(), most):
-            if self._coming is None or time.monotonic() > deadline:
-                return
+        while self._coming is not None and not reached():
             self.sweep, self._coming = self._coming, next(self._sweeps, None)
             self.changes.append(self.sweep.change)
             self.start_values.append(self.world.table.start @ self.sweep.v)
+            if time.monotonic() >= deadline:
+                return
 
     def advance(self, pace: str) -> None:
-        if pace == "hundredth":
-            self._sweep(math.ceil(self.planner.most_sweeps / 100), LONGEST_ADVANCE)
-        else:
-            self._sweep(1)
+        sweeps = math.ceil(self.planner.most_sweeps / 100) if pace == "hundredth" else 1
+        self.head_for(self.count + sweeps, LONGEST_ADVANCE)
 
     def head_for(self, position: int, seconds: float) -> None:
-        self._sweep(position - self.count, seconds)
+        self.toward(lambda: self.count >= position, seconds)
 
     def hurry(self, seconds: float) -> None:
-        self._sweep(seconds=seconds)
-
-    def next_episode(self) -> None:
-        improvements = self.sweep.improvements
-        while not self.finished and self.sweep.improvements == improvements:
-            self._sweep(1)
+        self.toward(lambda: self.finished, seconds)
 
     def lanes(self) -> list[SweepLane]:
         return [SweepLane(self.world, self.experiment.settings.gamma, self.sweep)]
 
     def progress(self) -> str:
-        return describe_sweep(self.sweep, self.finished)
+        return describe_sweep(self.planner, self.sweep, self.finished)
 
 
 def start(experiment: Experiment) -> Activity:

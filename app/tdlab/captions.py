@@ -4,7 +4,7 @@ import math
 
 from tdcore import Race, Run, Step
 from tdcore.calculation import number
-from tdcore.planning import Sweep
+from tdcore.planning import Planner, PolicyIteration, Sweep
 from tdcore.worlds import Cell, Grid
 
 SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ"}
@@ -49,10 +49,13 @@ def describe_race(race: Race) -> str:
     return f"Episode {episode} of {race.runs[0].settings.episodes} · {steps:,} steps in all"
 
 
-def describe_sweep(sweep: Sweep, finished: bool) -> str:
+def describe_sweep(planner: Planner, sweep: Sweep, finished: bool) -> str:
     parts = [f"Sweep {sweep.number}"]
-    if sweep.improvements != sweep.number:
-        parts.append(f"policy improved {counted(sweep.improvements, 'time')}")
+    if isinstance(planner, PolicyIteration) and sweep.number:
+        verb = "changed" if sweep.hasty else "improved"
+        parts.append(f"policy {verb} {counted(sweep.improvements, 'time')}")
+        if planner.exact_evaluation:
+            parts.append("evaluated exactly" if sweep.exact else "no exact values, so swept")
     if sweep.number:
         parts.append(f"largest change {number(sweep.change, 3)}")
     if finished:

@@ -12,6 +12,7 @@ from tdlab.fields import Changed, Field, PairField, Slider, TextField, column, l
 
 LONGEST_SLIDER = 10_000  # positions; a setting with more is typed
 TEMPERATURES = (0.001, 100)
+OWN_TABLE = "Your own table"
 
 
 class RateField:
@@ -32,6 +33,24 @@ class RateField:
         self._recent[type(value)] = value
         self._menu.show(type(value))
         self._form.show(value)
+
+
+class ChoiceField(Field):
+    """A menu. A value that a file gave as a table is one more item, which stays to come back to."""
+
+    def __init__(self, setting: Choice, label: str, changed: Changed) -> None:
+        self._options = {text: name for name, text in setting.options.items()}
+        self._table: Any = None
+        super().__init__(
+            lambda name: changed(self._table if name == OWN_TABLE else name),
+            menu(label, setting.doc, self._options, next(iter(setting.options))),
+        )
+
+    def show(self, value: Any, span: None = None) -> None:
+        if not isinstance(value, str):
+            self._table, value = value, OWN_TABLE
+            self._options = self._options | {OWN_TABLE: OWN_TABLE}
+        self.show_options(self._options, value)
 
 
 class OptionalField:
@@ -75,8 +94,7 @@ def _plain_field(setting: Setting, label: str, changed: Changed, value: Any) -> 
         case Number():
             return Slider(setting, label, changed, value)
         case Choice():
-            options = {text: name for name, text in setting.options.items()}
-            return Field(changed, menu(label, setting.doc, options, value))
+            return ChoiceField(setting, label, changed)
         case Switch():
             return Field(changed, pmui.Switch(size="small", **labelled(label, setting.doc)))
     raise TypeError(f"no widget for {type(setting).__name__}")

@@ -1,15 +1,31 @@
 """The inspector's account of a step, as HTML with TeX in it."""
 
+import html
 import re
+from functools import partial
 
 from tdcore import Explanation, Run, Update
-from tdcore.calculation import Line, action_name, entry_name, number, state_name, write_out
+from tdcore.agents import Agent, RandomWalker
+from tdcore.arithmetic import Line, number
+from tdcore.calculation import (
+    TABLE_NAMES,
+    action_name,
+    entry_name,
+    state_name,
+    table_row,
+    weight_name,
+    write_out,
+)
+from tdcore.compiling import is_own
 from tdcore.journal import Decision
 from tdcore.learner import V
+from tdcore.terms import change_terms, target_terms
 from tdlab.tex import inline
 
 WRITTEN_OUT, LISTED = 2, 60  # updates
+COLUMNS = ("", "G", "old", "α", "ρ", "z", "δ", "drift", "new")
 TEX = {"₁": "_1", "₂": "_2", "Σ": r"\sum ", "max": r"\max ", "←": r"\leftarrow ", "→": r"\to "}
+TEX |= {"′": "'", "≈": r"\approx "}
 NOTHING_YET = "<p>Press Step, or drive with the arrow keys, to see the first update.</p>"
 MOVING = "<p>Pause, or set the pace to every step, to see each update explained.</p>"
 ALONE = "<p>The inspector explains one learning agent. This is a race or a planner.</p>"
@@ -19,104 +35,151 @@ def _math(tex: str) -> str:
     return f"<span>{inline(tex)}</span>"
 
 
+def _tex(piece: str) -> str:
+    piece = re.sub(r"e([−+])0?(\d+)", r"·10^\1\2", piece).replace("^+", "^")
+    piece = re.sub(r"\^(−?\d+)", r"^{\1}", re.sub(r"(?<=\d),(?=\d)", "{,}", piece))
+    return re.sub("|".join(TEX), lambda found: TEX[found[0]], piece)
+
+
 def _typeset(line: Line) -> str:
-    def tex(piece: str) -> str:
-        piece = re.sub(r"e([−+])0?(\d+)", r"·10^\1\2", piece).replace("^+", "^")
-        piece = re.sub(r"\^(−?\d+)", r"^{\1}", re.sub(r"(?<=\d),(?=\d)", "{,}", piece))
-        return "{}" + re.sub("|".join(TEX), lambda found: TEX[found[0]], piece)
-
-    return f"<div class='line'>{''.join(_math(tex(piece)) for piece in line)}</div>"
+    return f"<div class='line'>{''.join(_math('{}' + _tex(piece)) for piece in line)}</div>"
 
 
-def _how(decision: Decision | None) -> str:
+def _how(run: Run, decision: Decision | None) -> str:
     if decision is None:
         return "by hand"
+    if run.agent.has_own_policy:
+        return "by its own policy"
+    if run.fixed_policy is not None:
+        return "following its policy"
+    if isinstance(run.agent, RandomWalker):
+        return "at random"
+    greedy = f"one of {decision.ties} tied greedy actions"
+    if decision.ties == 1:
+        greedy = "the greedy action"
+    if decision.chance is not None:
+        kind = greedy if decision.greedy else "not greedy"
+        return f"{kind}, drawn by softmax with chance {number(decision.chance)}"
     if decision.explored:
-        return "exploring at random" + ", and hitting on a greedy action" * decision.greedy
-    if decision.greedy:
-        return "a greedy action"
-    return "exploring"
+        return "exploring at random" + (f", and hitting on {greedy}" if decision.greedy else "")
+    return greedy
+
+
+def _next_action(run: Run, explanation: Explanation) -> list[str]:
+    step, decision, following, updates = explanation
+    name = partial(action_name, run.current_world, step.next_state)
+    drawn = next((each.source.entry for each in updates if each.drawn and each.source), None)
+    subject = "Its next action" if drawn else "Its next action A′"
+    verb = "would have been" if step.truncated else "is"
+    sentences = [f"{subject} {verb} <b>{name(step.next_action)}</b> ({_how(run, following)})."]
+    if drawn:
+        used = f"<b>{name(drawn.action)}</b>"
+        sentences.append(f"The update's A′ is {used}, a separate draw from the target policy.")
+    if decision is None and following and updates and not (step.truncated or run.finished):
+        sentences.append(
+            "Drive on, and this update is made again with a new draw."
+            if drawn
+            else "Drive another way, and this update is made again with that A′."
+        )
+    return sentences
 
 
 def _move(run: Run, explanation: Explanation) -> str:
-    (step, decision, following, _), world = explanation, run.current_world
-    predicts = run.fixed_policy is not None
-    how = "following its policy" if predicts and decision else _how(decision)
-    text = (
+    step, decision, world = explanation.step, explanation.decision, run.current_world
+    how = _how(run, decision)
+    if decision and run.agent.chooses_before_update and run.episode_length > 1:
+        how = f"chosen in the step before: {how}"  # and so before that step's update
+    sentences = [
         f"<b>Step {run.step_count:,}.</b> In {state_name(world, step.state)} the agent took "
         f"<b>{action_name(world, step.state, step.action)}</b> ({how}), was paid "
         f"<b>{number(step.reward)}</b> and came to {state_name(world, step.next_state)}."
-    )
-    if step.next_action is not None:
-        name = action_name(world, step.next_state, step.next_action)
-        text += f" Its next action A′ is <b>{name}</b> ({_how(following)})."
-        if decision is None and following and not step.truncated:
-            text += " Drive another way, and this update is made again with that A′."
+    ]
     if step.terminated:
-        text += " The episode ended, so the next value counts as 0."
+        sentences.append("The episode ended.")
     elif step.truncated:
-        text += " The episode was cut off at the horizon, which is not an ending."
-    return f"<p>{text}</p>"
+        sentences.append("The episode was cut off at the horizon, which is not an ending.")
+    if step.next_action is not None:
+        sentences += _next_action(run, explanation)
+    return f"<p>{' '.join(sentences)}</p>"
+
+
+def _no_update(agent: Agent) -> str:
+    why = getattr(agent, "why_no_update", "") if is_own(type(agent).learn) else ""
+    return f"<p>No value changed: {why}.</p>" if why else "<p>No value changed.</p>"
 
 
 def _formula(run: Run, update: Update) -> str:
     if update.target is None:
         return ""
-    name = "V(S)" if update.table == V else "Q(S, A)"
+    table, weight = _tex(TABLE_NAMES[update.table]), weight_name(update)
+    place = "(S)" if update.table == V else "(S, A)"
     target = run.agent.v_target_formula if update.table == V else run.agent.target_formula
-    lines = [[f"G = {target}"]] * bool(target)
-    rate = r"\alpha"
+    lines = [[f"G = {target}"]] if target else []
     if update.ratios:
         lines.append([r"\rho = \prod_t \pi(A_t|S_t) \,/\, b(A_t|S_t)"])
-        rate += r"\, \rho"
-    error = rf"\delta = G - {name}" + r" + \text{drift}" * bool(update.drift)
-    if update.visited_value is not None:
-        name, rate = name.replace("S", "s").replace("A", "a"), r"\alpha\, z" + name[1:].lower()
-    refund = r" - \alpha \cdot \text{drift}" * bool(update.refund)
-    lines.append([error + r",\quad", rf"{name} \leftarrow {name} + {rate}\, \delta{refund}"])
+    error = rf"\delta = G - {table}{place}" + (r" + \text{drift}" if update.drift else "")
+    if weight == "z":
+        place = place.lower()
+        weight += place
+    refund = r" - \alpha \cdot \text{drift}" if update.refund else ""
+    change = rf"{table}{place} \leftarrow {table}{place} + \alpha\, {weight}\, \delta{refund}"
+    lines.append([error + r",\quad", change])
     rows = "".join(f"<div class='line'>{''.join(map(_math, line))}</div>" for line in lines)
     return f"<div class='rule'>{rows}</div>"
 
 
-def _heading(run: Run, update: Update) -> str:
-    remark = " · planned from the model" * update.planned
-    if update.bonus:
-        remark += f", with a bonus of {number(update.bonus)} in R"
-    return f"<h4>{entry_name(run.current_world, update)}{remark}</h4>"
+def _heading(run: Run, updates: list[Update], index: int) -> str:
+    """An update reads the values as the step's earlier updates left them, so its place matters."""
+    parts = [entry_name(run.current_world, updates[index])]
+    if len(updates) > 1:
+        parts.append(f"update {index + 1:,} of {len(updates):,}")
+    if updates[index].planned:
+        parts.append("planned from the model")
+    return f"<h4>{' · '.join(parts)}</h4>"
+
+
+def _terms(terms: list[str]) -> str:
+    return f"<ul class='terms'>{''.join(f'<li>{html.escape(each)}</li>' for each in terms)}</ul>"
 
 
 def _table(run: Run, updates: list[Update]) -> str:
-    traced = updates[0].visited_value is not None
-    heads = ["", "z" if traced else "G", "δ", "old", "new"]
-    rows = []
-    for each in updates[:LISTED]:
-        numbers = (each.weight if traced else each.target, each.error, each.old, each.new)
-        cells = ["" if value is None else number(value, 3) for value in numbers]
-        rows.append(
-            "".join(f"<td>{cell}</td>" for cell in [entry_name(run.current_world, each), *cells])
-        )
-    body = "".join(f"<tr>{row}</tr>" for row in ["".join(f"<th>{h}</th>" for h in heads), *rows])
-    more = f", the first {LISTED}" * (len(updates) > LISTED)
-    title = f"All {len(updates):,} updates{more}. Click a cell to see its own written out."
-    return f"<h4>{title}</h4><table>{body}</table>"
+    rows = [
+        {"": entry_name(run.current_world, each)} | table_row(each) for each in updates[:LISTED]
+    ]
+    heads = [name for name in COLUMNS if any(name in row for row in rows)]
+    lines = ["".join(f"<th>{name}</th>" for name in heads)]
+    lines += ["".join(f"<td>{row.get(name, '')}</td>" for name in heads) for row in rows]
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    which = f"The first {LISTED} of" if len(updates) > LISTED else "All"
+    title = f"{which} {len(updates):,} updates. Click a cell of the grid to write out its own."
+    return f"<h4>{title}</h4><div class='rows'><table>{body}</table></div>"
+
+
+def _chosen(explanation: Explanation, selected: int | None) -> list[int]:
+    """The places of the `selected` state's updates, or failing that of those nearest the agent."""
+    step, updates = explanation.step, explanation.updates
+    places = list(range(len(updates)))
+    if updates and updates[0].visited_value is not None:
+        places.sort(key=lambda at: (updates[at].state != step.state, -updates[at].weight))
+    return ([at for at in places if updates[at].state == selected] or places)[:WRITTEN_OUT]
 
 
 def describe(run: Run, explanation: Explanation, selected: int | None) -> str:
-    """Updates of the `selected` state are written out, or failing that those nearest the agent."""
     step, updates = explanation.step, explanation.updates
-    parts = [_move(run, explanation)]
+    world, gamma = run.current_world, run.settings.gamma
+    parts, shown = [_move(run, explanation)], ""
     if not updates:
-        parts.append("<p>No value changed: this agent had nothing to update yet.</p>")
-    chosen = [each for each in updates if each.state == selected]
-    if not chosen and updates and updates[0].visited_value is not None:
-        chosen = sorted(updates, key=lambda each: (each.state != step.state, -each.weight))
-    shown = ""
-    for update in (chosen or updates)[:WRITTEN_OUT]:
-        formula = _formula(run, update)
-        parts += [_heading(run, update), formula * (formula != shown)]
-        lines = write_out(update, run.settings.gamma)
-        shared = formula == shown and update.visited_value is not None  # traces share G and δ
-        parts += map(_typeset, lines[-1:] if shared else lines)
+        parts.append(_no_update(run.agent))
+    for index in _chosen(explanation, selected):
+        update = updates[index]
+        formula, lines = _formula(run, update), write_out(update, gamma)
+        terms = change_terms(world, update)
+        if shown and update.visited_value is not None:  # traces share G and δ
+            lines = lines[-1:]
+        else:
+            terms = target_terms(world, step, update, gamma) + terms
+        parts += [_heading(run, updates, index), "" if formula == shown else formula]
+        parts += [_terms(terms), *map(_typeset, lines)]
         shown = formula
     if len(updates) > WRITTEN_OUT:
         parts.append(_table(run, updates))

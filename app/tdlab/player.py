@@ -146,7 +146,9 @@ class Player:
     def next_episode(self) -> None:
         self._playing, self._changed = False, True
         if not self._failure:
-            self._activity.next_episode()
+            reached = self._activity.next_goal()
+            while not reached():
+                self._activity.toward(reached, SLICE_SECONDS)
 
     @command
     def set_display(self, display: Display) -> None:

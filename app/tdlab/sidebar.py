@@ -10,6 +10,7 @@ import panel_material_ui as pmui
 
 from tdcore import Document, RunSettings
 from tdcore.agents import PredictionAgent
+from tdcore.exact import policy_table
 from tdcore.experiment import AGENT_FILES, Experiment, load_agents, methods
 from tdcore.planning import Planner
 from tdcore.settings import Settings
@@ -21,6 +22,7 @@ from tdlab.forms import Form
 from tdlab.lineup import Lineup
 
 CUSTOM = "Your own settings"
+MISFIT = "your table of a policy is for other states or actions, so choose a named policy first"
 OPEN_AT_FIRST = ("World", "Pace")
 COMPACT = {
     "& .MuiAccordionSummary-root": {"minHeight": "36px", "px": 1.25},
@@ -37,6 +39,16 @@ def _carry(kind: type[Settings], values: dict[str, Any]) -> Any:
         with contextlib.suppress(ValueError):  # this agent has no such setting or value
             agent = agent.replace(**{name: value})
     return agent
+
+
+def _fits(agent: Settings, world: World) -> bool:
+    """A policy that is given as a table suits only worlds with the same states and actions."""
+    try:
+        if isinstance(policy := agent.values().get("policy"), tuple):
+            policy_table(world, policy)
+    except ValueError:
+        return False
+    return True
 
 
 class Sidebar:
@@ -166,6 +178,8 @@ class Sidebar:
     ) -> None:
         try:
             limits.check_experiment(experiment)
+            if not all(_fits(agent, experiment.world) for agent in experiment.agents):
+                raise ValueError(MISFIT)
         except ValueError as error:
             self._on_refusal(str(error))
             self._refresh()
@@ -253,6 +267,8 @@ class Sidebar:
         others = {name: v for name, v in self._agent_values.items() if name not in old.declared()}
         self._agent_values = others | old.chosen()
         agent = _carry(kind, self._agent_values)
+        if not _fits(agent, self.experiment.world):
+            agent = agent.replace(policy=kind.declared()["policy"].default)
 
         display = self.display
         if isinstance(agent, Planner | PredictionAgent) and display.layer == "reward":

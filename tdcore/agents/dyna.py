@@ -49,7 +49,7 @@ def modelled_target(learner: Learner, state: int, action: int, bonus: float) -> 
 def plan(learner: Learner, state: int, action: int, bonus: float) -> None:
     """A Q-learning update from the model. Under α = 1/N, only real visits count toward N."""
     alpha = 1 / max(learner.visits[state, action], 1) if len(learner.counts) else learner.now.alpha
-    note(learner, "planned", bonus)
+    note(learner, "planned", learner.memory.model[state, action], bonus)
     target = modelled_target(learner, state, action, bonus)
     move_value(learner, Q, state, action, target, alpha, 1.0)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tdcore.agents.base import Agent, ControlAgent, step_size
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.compiling import compilable
-from tdcore.learner import Learner, Q, Step, V, backup, records, update_table
+from tdcore.learner import Learner, Q, Step, V, backup, note, records, update_table
 from tdcore.schedules import InverseCount
 from tdcore.settings import Switch
 from tdcore.worlds import World
@@ -26,6 +26,7 @@ class Diary(NamedTuple):
 
 class WholeEpisodes(Agent):
     target_formula = v_target_formula = r"R_{t+1} + \gamma\, G_{t+1}"
+    why_no_update = "it waits until the episode stops"
 
     first_visit = Switch(
         True,
@@ -50,6 +51,7 @@ def learn_from_returns(learner: Learner, table: int, step: Step, action: int) ->
         total = 0.0
         for t in range(learner.clock.length, -1, -1):
             visit = visits[t]
+            note(learner, "later_return", t, total)
             total = backup(learner, visit.reward, total)
             if visit.is_first or not learner.settings.first_visit:
                 update_table(learner, table, visit.state, visit.action, total, 1.0)

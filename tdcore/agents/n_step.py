@@ -7,6 +7,7 @@ bootstraps unless the episode terminated.
 from typing import Any
 
 from tdcore.agents.base import Agent, StateValueAgent, TwoPolicyAgent
+from tdcore.agents.one_step import expected_target
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.compiling import compilable
 from tdcore.learner import (
@@ -15,9 +16,9 @@ from tdcore.learner import (
     Q,
     Step,
     V,
-    backup,
     next_v,
     note,
+    q_value,
     records,
     update,
     update_table,
@@ -33,6 +34,7 @@ REWARDS = r"R_{\tau+1} + \dots + \gamma^{n-1} R_{\tau+n}"
 
 class NStep(Agent):
     v_target_formula = REWARDS + r" + \gamma^n V(S_{\tau+n})"
+    why_no_update = "it waits until it has n rewards, or the episode stops"
 
     n = Integer(
         4,
@@ -89,7 +91,7 @@ def importance_ratio(learner: Learner, first: int, last: int) -> float:
         for t in range(first, last + 1):
             then = at(learner, t)
             chance = probability(learner, then.state, then.action, learner.target_epsilon)
-            note(learner, "ratio", chance, then.chance)
+            note(learner, "ratio", then.state, then.action, chance, then.chance)
             # Only an action that was chosen by hand can have had no chance.
             ratio = ratio * chance / then.chance if then.chance else 0.0
     return ratio
@@ -143,7 +145,7 @@ class NStepSarsa(NStep, StateValueAgent):
         for tau in due(learner, step, end):
             if learner.learns_v:
                 update_state_value(learner, step, tau, end)
-            future = 0.0 if step.terminated else learner.q[step.next_state, step.next_action]
+            future = 0.0 if step.terminated else q_value(learner, step.next_state, step.next_action)
             target = n_step_return(learner, tau, end, future)
             ratio = importance_ratio(learner, tau + 1, last_action)
             update_table(learner, Q, at(learner, tau).state, at(learner, tau).action, target, ratio)
@@ -161,13 +163,12 @@ class TreeBackup(NStep, TwoPolicyAgent):
         """Working backwards, G ← Rₜ + γ Σ(a≠Aₜ) π(a|Sₜ) Q(Sₜ, a) + γ π(Aₜ|Sₜ) G"""
         end, epsilon = remember(learner, step), learner.target_epsilon
         for tau in due(learner, step, end):
-            future = 0.0 if step.terminated else expected_value(learner, step.next_state, epsilon)
-            target = backup(learner, step.reward, future)
+            target = expected_target(learner, step)
             for t in range(end - 1, tau, -1):
                 then = at(learner, t)
                 taken = probability(learner, then.state, then.action, epsilon)
                 every = expected_value(learner, then.state, epsilon)
                 others = every - taken * learner.q[then.state, then.action]
-                note(learner, "branch", then.reward, others, taken, target)
+                note(learner, "branch", then.state, then.action, then.reward, others, taken, target)
                 target = then.reward + learner.gamma * (others + taken * target)
             update(learner, at(learner, tau).state, at(learner, tau).action, target)

@@ -19,6 +19,8 @@ from tdcore.learner import (
     Step,
     backup,
     next_v,
+    note,
+    q_value,
     update,
     update_table,
     update_v,
@@ -41,6 +43,16 @@ def td_zero(learner: Learner, step: Step) -> None:
 def greedy_target(learner: Learner, reward: float, next_state: int, terminated: bool) -> float:
     """R + γ maxₐ Q(S′, a)"""
     return backup(learner, reward, 0.0 if terminated else best_value(learner, next_state))
+
+
+@compilable
+def expected_target(learner: Learner, step: Step) -> float:
+    """R + γ Σₐ π(a|S′) Q(S′, a)"""
+    future = 0.0
+    if not step.terminated:
+        future = expected_value(learner, step.next_state, learner.target_epsilon)
+        note(learner, "average", step.next_state, learner.target_epsilon, future)
+    return backup(learner, step.reward, future)
 
 
 class TDPrediction(PredictionAgent):
@@ -69,7 +81,8 @@ class Sarsa(StateValueAgent):
             next_action = step.next_action
             if learner.target_epsilon != ON_POLICY:
                 next_action = draw_action(learner, step.next_state, learner.target_epsilon)
-            future = learner.q[step.next_state, next_action]
+                note(learner, "drawn")
+            future = q_value(learner, step.next_state, next_action)
         update(learner, step.state, step.action, backup(learner, step.reward, future))
         if learner.learns_v:
             td_zero(learner, step)
@@ -99,10 +112,7 @@ class ExpectedSarsa(StateValueAgent):
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
         """Q(S, A) ← Q(S, A) + α [R + γ Σₐ π(a|S′) Q(S′, a) − Q(S, A)]"""
-        future = 0.0
-        if not step.terminated:
-            future = expected_value(learner, step.next_state, learner.target_epsilon)
-        update(learner, step.state, step.action, backup(learner, step.reward, future))
+        update(learner, step.state, step.action, expected_target(learner, step))
         if learner.learns_v:
             td_zero(learner, step)
 
@@ -130,7 +140,9 @@ class DoubleQLearning(ControlAgent):
         if not step.terminated:
             best = greedy_action(learner, tables[this], step.next_state)
             future = tables[other, step.next_state, best]
+            note(learner, "second_opinion", this, other, step.next_state, best)
         update_table(learner, this, state, action, backup(learner, step.reward, future), 1.0)
 
         mean = (tables[Q1, state, action] + tables[Q2, state, action]) / 2
+        note(learner, "mean", tables[Q1, state, action], tables[Q2, state, action])
         write(learner, Q, state, action, mean)

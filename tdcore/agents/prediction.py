@@ -13,6 +13,8 @@ from tdcore.schedules import Harmonic, Schedule
 from tdcore.settings import Choice
 from tdcore.worlds import World
 
+NAMED_POLICIES = {"random": "Random: all actions alike", "optimal": "An optimal policy"}
+
 
 class Policy(Choice):
     """A named policy, or a table."""
@@ -31,6 +33,13 @@ class Policy(Choice):
         return tuple(map(tuple, table.tolist()) if table.ndim == 2 else table.tolist())
 
 
+def policy_of(world: World, gamma: float, policy: Any) -> NDArray[np.float64]:
+    """π(a|s), from the value of a `Policy` setting."""
+    if policy == "optimal":
+        return solve(world, gamma=gamma).probabilities
+    return policy_table(world, np.zeros(world.states) if policy == "first-action" else policy)
+
+
 @compilable
 def follow_policy(learner: Learner, state: int) -> int:
     luck, action = learner.random.random(), 0
@@ -45,7 +54,7 @@ class PredictionAgent(Agent):
 
     policy = Policy(
         "random",
-        options={"random": "Random: all actions alike", "optimal": "An optimal policy"},
+        options=NAMED_POLICIES,
         label="Policy to evaluate",
         doc="The agent follows this policy throughout, and learns what it is worth.",
     )
@@ -61,6 +70,4 @@ class PredictionAgent(Agent):
         return {"alpha": self.alpha}
 
     def fixed_policy(self, world: World, gamma: float) -> NDArray[np.float64]:
-        if self.policy == "optimal":
-            return solve(world, gamma=gamma).probabilities
-        return policy_table(world, self.policy)
+        return policy_of(world, gamma, self.policy)

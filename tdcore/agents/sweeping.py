@@ -49,6 +49,7 @@ class PrioritizedSweeping(ControlAgent):
 
     title = "Prioritised sweeping"
     target_formula = GREEDY_TARGET
+    why_no_update = "this step's error is no larger than θ, and nothing else is queued"
     greedy_target = True
     planning_steps = planning_budget(least=1)
     theta = Number(

@@ -21,6 +21,7 @@ from tdcore.learner import (
     next_step_size,
     next_v,
     note,
+    q_value,
     record,
     records,
     write,
@@ -148,7 +149,7 @@ class SarsaLambda(Traced, ControlAgent):
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
-        next_value = 0.0 if step.terminated else learner.q[step.next_state, step.next_action]
+        next_value = 0.0 if step.terminated else q_value(learner, step.next_state, step.next_action)
         learn_with_traces(learner, Q, step, step.action, next_value, False)
 
 
