@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from functools import partial
 
 DIGITS = 4  # of any number, unless a sum needs more
-PLENTY_OF_DIGITS = 7  # once the terms need more than this, the result may have fewer than DIGITS
+FLOAT_DIGITS = 16
 MOST_DIGITS = 20  # enough for the difference between neighbouring floats
 EXACT = Context(prec=80, traps=[])
 Line = list[str]  # in pieces, between which it may be broken
@@ -73,7 +73,10 @@ def roundings() -> Iterator[tuple[int, Rounding]]:
 
 
 def result_digits(term_digits: int) -> Iterable[int]:
-    return range(DIGITS, 0, -1) if term_digits > PLENTY_OF_DIGITS else (DIGITS,)
+    """Where terms nearly cancel, a shorter result keeps them from growing longer still."""
+    if term_digits <= DIGITS + 1:
+        return (DIGITS,)
+    return range(DIGITS, 1 if term_digits < FLOAT_DIGITS else 0, -1)
 
 
 def results(worked: Printed, value: float, lengths: Iterable[int]) -> Iterator[Printed]:

@@ -31,7 +31,7 @@ def from_tex(line):
     text = re.sub(r"·10\^\{(.*?)\}", r"e\1", text)
     for tex, symbol in {r"\leftarrow ": "←", r"\approx ": "≈", r"\to ": "→"}.items():
         text = text.replace(tex, symbol)
-    return plain(re.sub(r"[{}\\]", "", text))
+    return plain(re.sub(r"[{}\\]", "", text.replace(r"\times ", "×")))
 
 
 def read(page):
@@ -40,10 +40,11 @@ def read(page):
     for part in parts:
         heading, body = part.split("</h4>")
         if "<table>" in body:
+            common = dict(re.findall(rf"with (α) = ({NUMBER})", plain(heading)))
             heads = re.findall(r"<th>(.*?)</th>", body)
             for row in body.split("<tr>")[2:]:
                 cells = zip(heads, re.findall(r"<td>(.*?)</td>", row), strict=True)
-                rows.append({head: plain(cell) for head, cell in cells if cell})
+                rows.append(common | {head: plain(cell) for head, cell in cells if cell})
         else:
             terms = [plain(each) for each in re.findall(r"<li>(.*?)</li>", body)]
             lines = re.findall(r"<div class='line'>(.*?)</div>", body.split("</ul>")[1])

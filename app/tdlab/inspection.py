@@ -25,7 +25,7 @@ from tdlab.tex import inline
 WRITTEN_OUT, LISTED = 2, 60  # updates
 COLUMNS = ("", "G", "old", "α", "ρ", "z", "δ", "drift", "new")
 TEX = {"₁": "_1", "₂": "_2", "Σ": r"\sum ", "max": r"\max ", "←": r"\leftarrow ", "→": r"\to "}
-TEX |= {"′": "'", "≈": r"\approx "}
+TEX |= {"′": "'", "≈": r"\approx ", "×": r"\times "}
 NOTHING_YET = "<p>Press Step, or drive with the arrow keys, to see the first update.</p>"
 MOVING = "<p>Pause, or set the pace to every step, to see each update explained.</p>"
 ALONE = "<p>The inspector explains one learning agent. This is a race or a planner.</p>"
@@ -147,11 +147,17 @@ def _table(run: Run, updates: list[Update]) -> str:
         {"": entry_name(run.current_world, each)} | table_row(each) for each in updates[:LISTED]
     ]
     heads = [name for name in COLUMNS if any(name in row for row in rows)]
+    alphas, common = {row.get("α") for row in rows}, ""
+    if "α" in heads and len(alphas) == 1:  # the table is short of room
+        heads.remove("α")
+        common = f", with α = {alphas.pop()}"
     lines = ["".join(f"<th>{name}</th>" for name in heads)]
     lines += ["".join(f"<td>{row.get(name, '')}</td>" for name in heads) for row in rows]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     which = f"The first {LISTED} of" if len(updates) > LISTED else "All"
-    title = f"{which} {len(updates):,} updates. Click a cell of the grid to write out its own."
+    title = (
+        f"{which} {len(updates):,} updates{common}. Click a cell of the grid to write out its own."
+    )
     return f"<h4>{title}</h4><div class='rows'><table>{body}</table></div>"
 
 
