@@ -10,7 +10,7 @@ from typing import Any
 import numba
 
 from tdcore.stopping import Stopped
-from tdcore.watchdog import EndlessLoop
+from tdcore.watchdog import EndlessLoop, Relayed
 
 LAPS_TO_A_CALL = 2**16
 
@@ -41,11 +41,11 @@ def _let_python_in() -> None:
     _clear_error()
     _give_lock(lock)
     if stopped:
-        raise Stopped
+        raise Relayed("stopped")
     if endless:
         raise EndlessLoop
     if result == 0:
-        raise KeyboardInterrupt
+        raise Relayed("interrupted")
 
 
 @numba.njit(forceinline=True)

@@ -21,6 +21,7 @@ from tdcore.watchdog import EndlessLoop
 from tdcore.worlds import World
 
 BURST_SECONDS = 0.01  # compiled code cannot be interrupted, so it runs in bursts about this long
+CHANGE_SECONDS = 0.001  # what a new world counts for, or each would earn a checkpoint
 FORGOTTEN = "this run was fed steps, which rewindable=False does not keep"
 
 
@@ -215,9 +216,10 @@ class Runner(Readings):
         while self.step_count < step_limit and self.episode < episode_limit and not self.diverged:
             if (began := self.step_count) > first:
                 stop_point()
+            world = self.world
             self._go(min(step_limit, self._stop, began + burst), episode_limit)
             before, now = now, time.perf_counter()
-            self._offer_checkpoint(now - before)
+            self._offer_checkpoint(now - before if world is self.world else CHANGE_SECONDS)
             if now >= deadline:
                 break
             speed = (self.step_count - began) / max(now - before, 1e-6)

@@ -216,3 +216,26 @@ def test_studies_take_turns_to_redraw_and_rest_between():
         now += crowding.REDRAWING_REST
     with crowd.turn_to_redraw() as later:
         assert (first, meanwhile, soon_after, later) == (True, False, False, True)
+
+
+def test_next_episode_can_be_interrupted_and_each_press_counts():
+    def planning(sweeps):
+        planner = td.planning.PolicyIteration(evaluation_sweeps=sweeps, most_sweeps=10**7)
+        return td.Experiment(
+            td.worlds.Cliff(), planner.replace(theta=1e-12), td.RunSettings(gamma=1)
+        )
+
+    with Viewer(planning(10**7)) as viewer:
+        player = viewer.player
+        for interrupt, status in [(player.pause, "Paused · Sweep"), (player.restart, "Sweep 0")]:
+            player.next_episode()
+            viewer.until(lambda frame: frame.picture["position"] > 2000)
+            interrupt()
+            assert "1 time" not in viewer.until(status).picture["status"]
+        player.load(planning(500), playing=False)
+        player.next_episode(), player.next_episode()
+        sweeps = planning(500).agent.sweeps(td.worlds.Cliff(), 1)
+        second = next(each.number for each in sweeps if each.improvements == 2)
+        viewer.until(f"Paused · Sweep {second} · policy changed 2 times")
+        player.load(planning(10**7), playing=False)
+        player.next_episode()

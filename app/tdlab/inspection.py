@@ -16,7 +16,7 @@ from tdcore.calculation import (
     weight_name,
     write_out,
 )
-from tdcore.compiling import is_own
+from tdcore.authorship import is_own
 from tdcore.journal import Decision
 from tdcore.learner import V
 from tdcore.terms import change_terms, target_terms

@@ -17,7 +17,7 @@ from typing import Any, Concatenate, ParamSpec
 from tdcore.experiment import Experiment
 from tdcore.own_agents import describe_error, is_users_fault
 from tdlab import activities
-from tdlab.activities import Activity, Learning
+from tdlab.activities import Activity, Learning, Reached
 from tdlab.crowding import CROWD
 from tdlab.display import Display
 from tdlab.earlier import Shelf
@@ -60,6 +60,8 @@ class Player:
         self._focus, self._loads = Focus(), 0
         self._wanted_step: int | None = None  # of the timeline, which sends many as it is dragged
         self._heading_for: int | None = None  # a position from a link or a file
+        self._episodes_asked = 0  # presses of Next episode that are still to be carried out
+        self._reached: Reached | None = None  # for the first of them
         self.thread = threading.Thread(target=self._work, name="tdlab player", daemon=True)
 
     @command
@@ -102,25 +104,26 @@ class Player:
 
     @command
     def seek(self, step: int) -> None:
-        self._playing, self._wanted_step = False, step
+        self._stand()
+        self._wanted_step = step
 
     @command
     def seek_episode(self, episodes: int) -> None:
         if learning := self._learner:
-            self._playing, self._changed = False, True
+            self._stand()
             learning.seek_episode(episodes)
 
     @command
     def step_back(self) -> None:
         if learning := self._learner:
-            self._playing, self._changed = False, True
+            self._stand()
             learning.seek(learning.run.step_count - 1)
 
     @command
     def act(self, action: int) -> None:
         learning = self._learner
         if learning and not learning.finished and action < learning.run.action_count:
-            self._playing, self._changed = False, True
+            self._stand()
             self._branch(learning)
             learning.act(action)
 
@@ -130,15 +133,18 @@ class Player:
 
     @command
     def pause(self) -> None:
-        self._playing, self._changed, self._heading_for = False, True, None
+        self._stand()
+        self._heading_for = None
 
     @command
     def toggle(self) -> None:
-        self._playing, self._changed = not self._playing, True
+        moving = self._playing or self._episodes_asked
+        self._stand()
+        self._playing = not moving
 
     @command
     def step(self) -> None:
-        self._playing, self._changed = False, True
+        self._stand()
         if not self._failure:
             self._activity.advance("step")
 
@@ -146,9 +152,8 @@ class Player:
     def next_episode(self) -> None:
         self._playing, self._changed = False, True
         if not self._failure:
-            reached = self._activity.next_goal()
-            while not reached():
-                self._activity.toward(reached, SLICE_SECONDS)
+            self._episodes_asked += 1
+            self._work_on_episode()  # so that a short one is done before the next command
 
     @command
     def set_display(self, display: Display) -> None:
@@ -193,6 +198,22 @@ class Player:
         sound = not self._failure and isinstance(self._activity, Learning)
         return self._activity if sound else None  # type: ignore[return-value]
 
+    @property
+    def _has_goal(self) -> bool:
+        return bool(self._heading_for or self._episodes_asked)
+
+    def _stand(self) -> None:
+        self._playing, self._changed = False, True
+        self._episodes_asked, self._reached = 0, None
+
+    def _work_on_episode(self) -> None:
+        activity = self._activity
+        reached = self._reached = self._reached or activity.next_goal()
+        activity.toward(reached, SLICE_SECONDS)
+        if reached():
+            self._episodes_asked = 0 if activity.finished else self._episodes_asked - 1
+            self._reached, self._changed = None, True
+
     def _branch(self, learning: Learning) -> None:
         self._heading_for = None
         if self._presenter and learning.run.episode < learning.run.furthest_episode:
@@ -206,7 +227,8 @@ class Player:
                 self._presenter.shelve(branch)
             self._presenter.close()
         self._experiment, self._presenter = experiment, None
-        self._wanted_step = self._heading_for = None
+        self._wanted_step = self._heading_for = self._reached = None
+        self._episodes_asked = 0
 
         status = f"Starting {experiment.agent.title}… Its first use compiles it, in a few seconds."
         notice = threading.Timer(SLOW_START_SECONDS, self._publish, [Frame({"status": status})])
@@ -243,13 +265,13 @@ class Player:
     @property
     def _learning(self) -> bool:
         under_way = not self._failure and not self._activity.finished
-        return under_way and (self._playing or bool(self._heading_for)) and self._pacer.watched
+        return under_way and (self._playing or self._has_goal) and self._pacer.watched
 
     def _obey(self) -> None:
         """Carry out the waiting commands. With nothing else to do, wait for one."""
         wait = None if self._failure else self._pacer.seconds_until_resend()
         if self._commands.empty() and self._learning:
-            if self._display.pace == "fast" or self._heading_for:
+            if self._display.pace == "fast" or self._has_goal:
                 wait = max(self._resting_until - time.monotonic(), 0.0)
             elif self._pacer.has_room():
                 wait = self._pacer.seconds_until_due()
@@ -269,7 +291,7 @@ class Player:
             self._wanted_step, self._heading_for, self._changed = None, None, True
         if self._learning:
             due = pacer.has_room() and pacer.seconds_until_due() == 0
-            if self._heading_for or pace == "fast":
+            if self._has_goal or pace == "fast":
                 self._hurry(activity)
             elif due:
                 activity.advance(pace)
@@ -280,7 +302,7 @@ class Player:
             self._news_due, self._changed = None, True
         if due or (self._changed and pacer.has_room(urgent=True)) or pacer.resend_due():
             self._changed, self._news_due, self._published_at = False, None, time.monotonic()
-            state = "Playing" if self._playing or self._heading_for else "Paused"
+            state = "Playing" if self._playing or self._has_goal else "Paused"
             if activity.finished:
                 state = "Stopped" if activity.diverged else "Finished"
             chart_seconds = max(CHART_SECONDS, FRAMES_TO_A_CHART * CROWD.interval)
@@ -293,7 +315,9 @@ class Player:
         if time.monotonic() < self._resting_until:
             return
         began = time.thread_time()
-        if self._heading_for:
+        if self._episodes_asked:
+            self._work_on_episode()
+        elif self._heading_for:
             activity.head_for(self._heading_for, SLICE_SECONDS)
             if activity.finished or activity.position >= self._heading_for:
                 self._heading_for, self._changed = None, True

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents.base import Agent, step_size
-from tdcore.compiling import compilable
+from tdcore.compiling import compilable, python_only
 from tdcore.exact import policy_table, solve
 from tdcore.learner import Learner
 from tdcore.schedules import Harmonic, Schedule
@@ -40,8 +40,20 @@ def policy_of(world: World, gamma: float, policy: Any) -> NDArray[np.float64]:
     return policy_table(world, np.zeros(world.states) if policy == "first-action" else policy)
 
 
+@python_only
+def drop_barred_actions(*arguments: Any) -> None:
+    """An environment's mask may be met only after the policy was made. Those run uncompiled."""
+    learner, state = arguments
+    chances, count = learner.policy[state], learner.action_counts[state]
+    if count < len(chances) and chances[count:].any():
+        if not chances[:count].any():
+            raise ValueError(f"the policy gives state {state} only actions that it does not have")
+        chances[:count], chances[count:] = chances[:count] / chances[:count].sum(), 0
+
+
 @compilable
 def follow_policy(learner: Learner, state: int) -> int:
+    drop_barred_actions(learner, state)
     luck, action = learner.random.random(), 0
     for earlier in range(learner.action_counts[state] - 1):
         luck -= learner.policy[state, earlier]
