@@ -2,12 +2,13 @@
 
 from tdcore import agents, planning, schedules, worlds
 from tdcore.diagnosis import diagnose
-from tdcore.exact import Solution, UnboundedValues, evaluate, solve
+from tdcore.exact import Solution, evaluate, solve
 from tdcore.experiment import Experiment, load_agents
 from tdcore.files import Document, load, save
 from tdcore.journal import Explanation, Update
 from tdcore.learner import Step
 from tdcore.machine import RunSettings
+from tdcore.precision import ImpreciseValues, NoExactAnswer, UnboundedValues
 from tdcore.race import Race
 from tdcore.routes import greedy_route, route
 from tdcore.run import Episode, Run

@@ -1,19 +1,52 @@
 """Which policies end their episodes. At γ = 1, values exist only where that is settled."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from tdcore.model import Mask, Model
+from tdcore.stopping import stop_point
 
 
 def resting_actions(model: Model, allowed: Mask) -> Mask:
     """The actions by which an agent can go on for ever, paid exactly nothing."""
-    actions = allowed & (model.reward == 0) & (model.ending == 0)
+    free = allowed & (model.reward == 0) & (model.ending == 0)
+    return _lasting(model.onward, model.origins, free.ravel()).reshape(allowed.shape)
+
+
+def _lasting(onward: Any, origins: NDArray[np.int64], rows: Mask) -> Mask:
+    """Those of the rows after which there is always another."""
     while True:
-        staying = actions & (model.ahead(~actions.any(axis=1)) == 0)
-        if (staying == actions).all():
-            return actions
-        actions = staying
+        stop_point()
+        staying = rows & (onward @ (np.bincount(origins, rows, onward.shape[1]) == 0) == 0)
+        if (staying == rows).all():
+            return rows
+        rows = staying
+
+
+def closed_loops(
+    onward: Any, origins: NDArray[np.int64], rows: Mask
+) -> tuple[Mask, NDArray[np.int64]]:
+    """Those of the rows that can be taken again and again for ever; and a number for each state.
+
+    States share a number if those rows lead from each to the other.
+    """
+    links, states = onward.tocoo(), onward.shape[1]
+    sources = origins[links.row]
+    while True:
+        rows = _lasting(onward, origins, rows)
+        kept = rows[links.row]
+        graph = sparse.csr_array(
+            (links.data[kept], (sources[kept], links.col[kept])), 2 * (states,)
+        )
+        _, groups = csgraph.connected_components(graph, connection="strong")
+        leaves = np.bincount(links.row, groups[links.col] != groups[sources], len(rows)) > 0
+        if not (rows & leaves).any():
+            return rows, groups.astype(np.int64)
+        rows = rows & ~leaves
 
 
 def head_for_ending(model: Model, allowed: Mask, rests: Mask) -> tuple[NDArray[np.int64], Mask]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tdcore.readings import Readings
-from tdcore.truth import Truth
+from tdcore.truth import Truth, predicts_unknown_policy
 
 Probe = Callable[[], float]
 
@@ -21,12 +21,14 @@ class Measure(NamedTuple):
 
 
 def _value_error(run: Any) -> Probe:
+    if predicts_unknown_policy(run):
+        raise ValueError("there is no value error, as this agent's own policy is unknown")
     truth_in = functools.cache(lambda _world: Truth.of(run))
 
     def read() -> float:
         truth = truth_in(id(run.current_world))
-        if truth.solution is None:
-            raise ValueError("there is no value error, as the true values are unbounded: lower γ")
+        if truth.refusal is not None:
+            raise ValueError(f"there is no value error, as {truth.refusal}")
         return truth.value_error(truth.learned_values(run))
 
     return read

@@ -10,10 +10,13 @@ from scipy.sparse import csgraph
 
 from tdcore.caching import cached_property
 from tdcore.compiling import compilable, compiled
+from tdcore.precision import ROUNDING, TINY
+from tdcore.stopping import stop_point
 from tdcore.worlds import Table
 
 Values = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+BURST = 10**7  # compiled code cannot be interrupted, so it returns after this many operations
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,8 @@ class Model:
     """
 
     onward: Any
-    reward: Values  # expected; this and the next two are (states, actions)
+    reward: Values  # expected; this and the next three are (states, actions)
+    stake: Values  # the expected size of the reward, whatever its sign
     ending: Values
     offered: Mask
     start: Values
@@ -39,14 +43,40 @@ class Model:
         onward = sparse.csr_array(
             (chance.ravel()[kept], places), (table.offered.size, table.states)
         )
-        reward, ending = (
-            np.einsum("sak,sak->sa", chance, x) for x in (table.reward, table.terminated)
+        reward, stake, ending = (
+            np.einsum("sak,sak->sa", chance, x)
+            for x in (table.reward, np.abs(table.reward), table.terminated)
         )
-        return cls(onward, reward, ending, table.offered, table.start)
+        return cls(onward, reward, stake, ending, table.offered, table.start)
 
     @property
     def states(self) -> int:
         return len(self.reward)
+
+    @property
+    def origins(self) -> NDArray[np.int64]:
+        """The state of each row."""
+        return np.arange(self.states).repeat(self.reward.shape[1])
+
+    @cached_property
+    def cancels(self) -> bool:
+        """Whether there are rewards of both signs."""
+        net = self.stake * (1 - 10 * ROUNDING)
+        return bool((self.reward < net).any() and (-self.reward < net).any())
+
+    @cached_property
+    def floor(self) -> float:
+        """Precision is relative to |value| + this. Tiny values count in full, far from a goal."""
+        return float(self.stake.max()) if self.cancels else TINY
+
+    @cached_property
+    def tie_floor(self) -> float:
+        """The same for telling actions apart."""
+        return 1e-4 * self.floor if self.cancels else TINY
+
+    def leak(self, gamma: float) -> Values:
+        """The chance of ending, if discounting is taken as one."""
+        return (1 - gamma) + gamma * self.ending
 
     def _per_state(self, weights: NDArray[Any]) -> Any:
         """The matrix that adds up each state's rows, with these weights."""
@@ -56,29 +86,38 @@ class Model:
 
     def under(self, policy: Values) -> Self:
         """The model with one action in each state: follow the policy."""
-        reward, ending = (
-            (policy * x).sum(axis=1, keepdims=True) for x in (self.reward, self.ending)
+        reward, stake, ending = (
+            (policy * x).sum(axis=1, keepdims=True) for x in (self.reward, self.stake, self.ending)
         )
         onward = self._per_state(policy) @ self.onward
-        return type(self)(onward, reward, ending, np.ones(reward.shape, bool), self.start)
+        return type(self)(onward, reward, stake, ending, np.ones(reward.shape, bool), self.start)
 
     def softened(self, epsilon: float) -> Self:
         """The model in which any action turns, with chance ε, into a random one."""
         if epsilon == 0:
             return self
         random = self.under(self.offered / self.offered.sum(axis=1, keepdims=True))
-        rows = np.arange(self.states).repeat(self.reward.shape[1])
-        onward = (1 - epsilon) * self.onward + epsilon * random.onward[rows]
+        onward = (1 - epsilon) * self.onward + epsilon * random.onward[self.origins]
         onward.eliminate_zeros()
         reward = (1 - epsilon) * self.reward + epsilon * random.reward
+        stake = (1 - epsilon) * self.stake + epsilon * random.stake
         ending = (1 - epsilon) * self.ending + epsilon * random.ending
-        return type(self)(onward, reward, ending, self.offered, self.start)
+        return type(self)(onward, reward, stake, ending, self.offered, self.start)
 
     def only(self, states: Mask) -> Self:
         """The part that holds these states, which must lead to no others."""
         onward = self.onward[states.repeat(self.reward.shape[1])][:, states]
-        reward, ending, offered = self.reward[states], self.ending[states], self.offered[states]
-        return type(self)(onward, reward, ending, offered, self.start[states])
+        parts: tuple[Any, ...] = self.reward, self.stake, self.ending, self.offered, self.start
+        return type(self)(onward, *(part[states] for part in parts))
+
+    def ended_in(self, states: Mask) -> Self:
+        """The model in which every action of these states ends the episode, for nothing."""
+        goes_on = ~states[:, None]
+        onward = sparse.diags_array(1.0 * goes_on.repeat(self.reward.shape[1])) @ self.onward
+        reward, stake, ending = self.reward * goes_on, self.stake * goes_on, self.ending
+        return type(self)(
+            onward.tocsr(), reward, stake, np.where(goes_on, ending, 1), self.offered, self.start
+        )
 
     def ahead(self, values: NDArray[Any]) -> Values:
         """For each pair, the expected value of the next state, counting 0 for an ending."""
@@ -93,6 +132,7 @@ class Model:
 
     def steps_from(self, sources: Any, allowed: NDArray[Any], backward: bool = False) -> Values:
         """The fewest steps from the sources to each state, or back; inf where there is no way."""
+        stop_point()
         if not sources.any():
             return np.full(self.states, np.inf)
         graph = self.graph(allowed).T if backward else self.graph(allowed)
@@ -122,7 +162,26 @@ class Model:
 
         Stops early, and says so, when a sweep's change is `small`.
         """
-        return _look_further(self._arrays, float(gamma), v, float(floor), steps, small)
+        burst = 1 + BURST // (self.reward.size + self.onward.nnz)
+        for left in range(steps, 0, -burst):
+            stop_point()
+            if _look_further(self._arrays, float(gamma), v, float(floor), min(burst, left), small):
+                return True
+        return False
+
+
+def advantages(
+    onward: Any, origins: NDArray[np.int64], leak: Values, reward: Values, v: Values
+) -> tuple[Values, Values]:
+    """q − v for each row, which starts from its origin; and the sum of the sizes of its terms.
+
+    It is made of differences between values, so it keeps its digits when they are huge and close.
+    """
+    here, rows = v[origins], np.arange(len(origins)).repeat(np.diff(onward.indptr))
+    moves = onward.data * (v[onward.indices] - here[rows])
+    gain = reward - leak * here + np.bincount(rows, moves, len(origins))
+    size = np.abs(reward) + leak * np.abs(here) + np.bincount(rows, np.abs(moves), len(origins))
+    return gain, size
 
 
 @compilable

@@ -1,6 +1,6 @@
 """Where a policy leads."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,20 @@ from scipy.sparse import csgraph
 
 from tdcore.policies import greedy_mask
 from tdcore.worlds import World
+from tdcore.worlds.table import TOLERANCE
 
 UNDECIDED = -1
+PATIENCE = 30  # steps that a policy may take for each step of its route
+LONGEST_WAIT = 2000
+
+
+class Outcomes(NamedTuple):
+    """Of a policy's action in each state, (states, outcomes)."""
+
+    chance: NDArray[np.float64]
+    following: NDArray[np.int64]
+    reward: NDArray[np.float64]
+    ends: NDArray[np.bool_]
 
 
 def greedy_route(world: World, q: NDArray[np.float64], start: int | None = None) -> list[int]:
@@ -23,33 +35,61 @@ def greedy_route(world: World, q: NDArray[np.float64], start: int | None = None)
 def route(world: World, policy: NDArray[np.int64], start: int | None = None) -> list[int]:
     """The states along the policy's likeliest way to a goal, given an action for each state.
 
-    If it has no such way, each step takes its likeliest outcome, until the episode ends or a
-    state comes round again.
+    If it has no such way, or gets there only by accident, each step takes its likeliest outcome,
+    until the episode ends or a state comes round again.
     """
     table, taken = world.table, (np.arange(world.states), policy)
-    chance, following = table.probability[taken], table.next_state[taken]
-    ends, decided = table.terminated[taken], policy != UNDECIDED
+    chance = table.probability[taken] * (policy != UNDECIDED)[:, None]
+    outcomes = Outcomes(
+        chance, table.next_state[taken], table.reward[taken], table.terminated[taken]
+    )
+    start = int(table.start.argmax()) if start is None else start
     if chance.shape[1] > 1:
-        usable = (chance > 0) & decided[:, None] & (~ends | world.goals[following])
-        toward = _toward_goal(world, chance, following, usable)
-        chance = chance + usable * (following == toward[:, None])
+        usable = (chance > 0) & (~outcomes.ends | world.goals[outcomes.following])
+        toward = _toward_goal(world, outcomes, usable)
+        way = _follow(outcomes, chance + usable * (outcomes.following == toward[:, None]), start)
+        likeliest = usable & (chance >= chance.max(axis=1, keepdims=True) - TOLERANCE)
+        if toward[start] >= 0 and (
+            _toward_goal(world, outcomes, likeliest)[start] >= 0
+            or _waits_for_slips(outcomes, usable, way)
+        ):
+            return way
+    return _follow(outcomes, chance, start)
 
-    state = int(table.start.argmax()) if start is None else start
+
+def _follow(outcomes: Outcomes, preference: Any, state: int) -> list[int]:
     states, seen = [state], set()
-    while decided[state] and state not in seen:
+    while preference[state].any() and state not in seen:
         seen.add(state)
-        outcome = state, chance[state].argmax()
-        state = int(following[outcome])
+        outcome = state, preference[state].argmax()
+        state = int(outcomes.following[outcome])
         states.append(state)
-        if ends[outcome]:
+        if outcomes.ends[outcome]:
             break
     return states
 
 
-def _toward_goal(world: World, chance: Any, following: Any, usable: Any) -> NDArray[np.int64]:
+def _waits_for_slips(outcomes: Outcomes, usable: Any, way: list[int]) -> bool:
+    """A careful policy gets on by slipping: waiting earns it nothing, and it mostly arrives."""
+    chance, following, reward, ends = outcomes
+    goes_on, arrives = usable & ~ends, usable & ends
+    if reward[goes_on].max(initial=-np.inf) > reward[arrives].min(initial=0):
+        return False
+    edges = following[goes_on], np.nonzero(goes_on)[0]
+    forward = sparse.csr_array((chance[goes_on], edges), 2 * (len(chance),))
+    arriving, arrived = (chance * arrives).sum(axis=1), 0.0
+    under_way = 1.0 * (np.arange(len(chance)) == way[0])
+    for _ in range(min(PATIENCE * len(way), LONGEST_WAIT)):
+        arrived, under_way = arrived + arriving @ under_way, forward @ under_way
+        if arrived > under_way.sum():
+            return True
+    return False
+
+
+def _toward_goal(world: World, outcomes: Outcomes, usable: Any) -> NDArray[np.int64]:
     """The next state on each state's likeliest way: the shortest, when a step costs −log p."""
-    edges = following[usable], np.nonzero(usable)[0]
-    backward = sparse.csr_array((chance[usable], edges), (world.states, world.states))
+    edges = outcomes.following[usable], np.nonzero(usable)[0]
+    backward = sparse.csr_array((outcomes.chance[usable], edges), (world.states, world.states))
     backward.data = 1e-5 - np.log(backward.data)  # a certain step must still cost something
     goals = np.flatnonzero(world.goals)
     return csgraph.dijkstra(backward, indices=goals, min_only=True, return_predecessors=True)[1]

@@ -1,8 +1,28 @@
-"""Worlds small enough to work out by hand, and random ones."""
+"""Worlds small enough to work out by hand, random ones, and users' agents."""
 
 import numpy as np
 
+from tdcore.agents import ControlAgent, QLearning, TDPrediction
+from tdcore.learner import update
 from tdcore.worlds import Table, TabularWorld
+
+
+class OwnRule(ControlAgent):
+    @staticmethod
+    def learn(learner, step):
+        update(learner, step.state, step.action, step.reward)
+
+
+def _go_right(learner, state):
+    return 2
+
+
+class OwnChoice(QLearning):
+    choose = staticmethod(_go_right)
+
+
+class OwnPrediction(TDPrediction):
+    choose = staticmethod(_go_right)
 
 
 def deterministic(*states):

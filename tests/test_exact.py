@@ -112,6 +112,24 @@ def test_a_trap_that_can_be_avoided_spoils_nothing():
     assert (solution.start_value, solution.v[3]) == (1, -np.inf)
 
 
+@pytest.mark.parametrize("answer", [td.solve, td.evaluate])
+@pytest.mark.parametrize("question", [{"gamma": 0.9}, {"gamma": 1}, {"horizon": 50}])
+def test_walls_and_cliffs_are_worth_nothing(answer, question):
+    world = worlds.from_text("SF#G\nFCFF\nFFFF", step_reward=-1)
+    solution = answer(world, **question)
+    assert np.flatnonzero(~solution.q.any(axis=1)).tolist() == [2, 3, 5]
+    assert not solution.v[[2, 3, 5]].any()
+
+
+def test_what_would_happen_inside_a_wall_spoils_nothing():
+    assert td.evaluate(worlds.from_text("SG###", step_reward=1), gamma=1).start_value == 4
+
+
+def test_the_policy_fetches_a_reward_though_waiting_ties_with_it():
+    world = deterministic([(0, 0, False), (1, 1, False)], 2 * [(1, 0, False)])
+    assert td.solve(world, gamma=1).policy[0] == 1
+
+
 def test_waiting_cannot_dodge_a_later_cost():
     """With any horizon one waits, takes the 1 last, and escapes the −2. With none, one cannot."""
     world = deterministic([(0, 0, False), (1, 1, False)], 2 * [(1, -2, True)])
@@ -206,6 +224,17 @@ def test_routes():
     assert td.route(no_goal, np.full(3, 2)) == [0, 1, 2]
 
 
+@pytest.mark.parametrize("slip", [0.02, 0.1, 0.2])
+def test_a_route_takes_slips_only_for_a_policy_that_wants_them(slip):
+    paid_to_stay = worlds.from_text("S..\n..G", slip=slip, cell_rewards="1 0 1")
+    policy = td.solve(paid_to_stay, gamma=0.9).policy
+    assert td.route(paid_to_stay, policy) == [0, 1, 1]
+    away = np.array([3, 3, 0, 0, 0, 0, 0, 0])
+    assert td.route(worlds.from_text("SFFF\nFFFG", slip=slip), away) == [0, 0]
+    careful = worlds.from_text(SMALL_LAKE.layout.rows, slip=slip)
+    assert td.route(careful, td.solve(careful, gamma=0.99).policy)[-1] == 15
+
+
 def test_mistakes_are_greedy_actions_that_are_not_best():
     truth = td.Truth(worlds.from_text("SF\nFG"), gamma=0.9)
     q = np.array([[0, 1, 1, 0], [0, 1, 1, 0], [1, 0, 0, 0], [1, 0, 0, 0]], float)
@@ -236,7 +265,7 @@ def test_the_greedy_policys_exact_value():
             "never been found",
         ),
         (worlds.GaussianGrid(goal_bonus=0), {}, "loitering pays more"),
-        (worlds.GaussianGrid(), {"gamma": 1}, "unbounded, because loitering pays"),
+        (worlds.GaussianGrid(), {"gamma": 1, "episodes": 9}, "unbounded, because loitering pays"),
         (worlds.GaussianGrid(), {}, None),
         (worlds.JumpGrid(), {}, None),
         (worlds.Taxi(), {}, None),

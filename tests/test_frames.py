@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from dataclasses import replace
 
 import holoviews as hv
@@ -10,7 +11,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tdcore as td
+from small_worlds import OwnChoice, OwnPrediction
+from tdcore.calculation import number
 from tdcore.experiment import METHODS, Experiment
+from tdcore.readings import Readings
 from tdcore.worlds import WORLDS
 from tdlab import (
     activities,
@@ -24,9 +28,11 @@ from tdlab import (
 )
 from tdlab.curve_view import chart_range
 from tdlab.display import Display
+from tdlab.lanes import RunLane
 from viewer import Viewer
 
 PRESETS = materials.presets()
+ENCODED = {"cells", "arrows", "segments", "ages", "dots", "codes"}
 OVERLAYS = {"routes": True, "mistakes": True, "exact_curves": True}
 
 
@@ -36,6 +42,20 @@ def experiment(world, agent, **settings):
 
 def cells(text):
     return np.frombuffer(base64.b64decode(text), frames.CELL).tolist()
+
+
+def mentions_nan(parts):
+    """In any number or text, other than the bytes that are sent as base64."""
+    if isinstance(parts, dict):
+        return mentions_nan([part for name, part in parts.items() if name not in ENCODED])
+    if isinstance(parts, list | tuple):
+        return any(map(mentions_nan, parts))
+    return bool(re.search(r"\bnan\b", json.dumps(parts, ensure_ascii=False), re.IGNORECASE))
+
+
+def test_nan_is_noticed_wherever_it_is():
+    for part in ({"rows": [["left", number(np.nan)]]}, {"lines": ["V nan"]}, (1, np.nan)):
+        assert mentions_nan([part])
 
 
 def solved_and_finished(frame):
@@ -65,9 +85,7 @@ def test_every_world_can_be_shown_with_every_method(kind):
                     for cell in range(0, world.grid.cells.size, 3)
                 ),
             ]
-            assert (
-                "nan" not in json.dumps([parts[3:], activity.progress()], allow_nan=False).split()
-            )
+            assert not mentions_nan([parts, activity.progress()])
             activity.advance("episode")
         if isinstance(activity, activities.Learning):
             assert "came to" in inspection.describe(activity.run, activity.run.explain(), None)
@@ -130,6 +148,52 @@ def test_overlays_are_the_librarys_answers():
             assert shown == truth.value_error(truth.learned_values(twin))
             assert greedy_value == truth.greedy_value(twin.q)
         assert len(errors.x) > 64
+
+
+@pytest.mark.parametrize("optimal", [False, True])
+def test_the_tooltip_sets_a_true_value_beside_the_estimate_of_it(optimal):
+    run = PRESETS["Lake: SARSA, off-policy"].experiment.start().finish()
+    truth, epsilon = td.Truth.of(run, optimal=optimal), 0 if optimal else 0.01
+    _, *lines = tooltip.describe_cell(RunLane(run), 55, truth.solution, truth)["lines"]
+    learned = (1 - epsilon) * run.q[55].max() + epsilon * run.q[55].mean()
+    true = td.solve(run.world, gamma=run.settings.gamma, epsilon=epsilon).v[55]
+    assert lines[-2:] == [
+        f"V of the behaviour policy {number(run.v[55])}",
+        f"Value from Q {number(learned)} · true value {number(true)}",
+    ]
+
+
+@pytest.mark.parametrize("kind", [OwnChoice, OwnPrediction])
+def test_nothing_is_shown_of_a_policy_that_is_the_users_own(kind, monkeypatch):
+    monkeypatch.delattr(Readings, "action_probabilities")
+    own = experiment(td.worlds.FrozenLake(), kind(), episodes=9)
+    with Viewer(own, pace="fast", layer="error", **OVERLAYS) as viewer:
+        frame = viewer.until(solved_and_finished)
+    assert frame.picture["arrows"] == ""
+    assert not {"greedyRoute", "mistakes"} & set(frame.picture)
+    absent = {"greedy", "others", "untried", "policy", "greedyRoute", "mistake"}
+    assert not absent & set(frame.scene["legend"])
+    (key,) = frame.charts.keys
+    assert key.text.startswith("exact for the optimal policy")
+    assert "only for comparison" in key.details[0][1]
+    has_errors = [any(frame.layer.shadings[0]["numbers"]), "error" in frame.charts.charts[-1].title]
+    assert has_errors == 2 * [kind is OwnChoice]
+
+    run = own.start().finish()
+    told = tooltip.describe_cell(RunLane(run), 0, td.Truth.of(run).solution)
+    assert "π(a|s)" not in told["rows"][0]
+    assert ("true" in str(told)) == (kind is OwnChoice)
+    (view,) = summary.policy_maps(run)
+    assert not view.traverse(specs=[hv.Segments])
+    assert "Arrows" not in hv.render(view).title.text
+
+
+def test_the_page_says_why_there_is_no_exact_answer():
+    corridor = td.worlds.from_text(["S" + "F" * 98 + "G"], step_reward=-1)
+    agent = td.agents.TDPrediction(policy=100 * [[0.999, 0, 0.001, 0]])
+    with Viewer(experiment(corridor, agent, gamma=1, episodes=2), layer="true") as viewer:
+        frame = viewer.until("There is no exact answer, as the values cannot be found")
+    assert not any(frame.layer.shadings[0]["numbers"])
 
 
 def test_the_exact_answer_follows_a_changing_maze():

@@ -10,6 +10,7 @@ import numpy as np
 from tdcore import Experiment, Run, Solution
 from tdcore.calculation import action_name, number, state_name
 from tdcore.naming import agent_names
+from tdcore.truth import predicts_unknown_policy
 from tdlab import earlier, palette
 from tdlab.activities import Learning, Planning, Racing
 from tdlab.captions import counted
@@ -17,6 +18,7 @@ from tdlab.curves import Binner, Curves, coarse_binner, phases
 from tdlab.display import Display
 from tdlab.earlier import Record
 from tdlab.examiner import Examiner
+from tdlab.lanes import acts_on_q
 from tdlab.tracker import Point, state_values
 
 RATES = {"epsilon": "Exploration ε", "temperature": "Temperature τ"}
@@ -66,7 +68,9 @@ def _binned(title: str, curves: Curves, name: str, colour: str) -> Chart:
 
 def _add_level(chart: Chart, span: int, level: float, examiner: Examiner) -> Key:
     chart.lines.append(Line([0, span], [level, level], palette.GREY, "dotted"))
-    return Key(palette.GREY, "dotted", f"exact for {examiner.truth.label}: {number(level)}")
+    text, caveat = f"exact for {examiner.truth.label}: {number(level)}", examiner.caveat
+    details = [("", f"only for comparison: {caveat}")] if caveat else []
+    return Key(palette.GREY, "dotted", text, details)
 
 
 def _error_chart(x: Any, errors: Any) -> Chart:
@@ -127,13 +131,13 @@ def learning_charts(
     charts = [_binned("Episode length", curves, "length", palette.PURPLE), returns]
     if scores.rate:
         charts.append(_binned(RATES[scores.rate], curves, scores.rate, palette.ORANGE))
-    if points is not None:
+    if points is not None and not predicts_unknown_policy(run):
         episodes, errors, values = _exact_columns(points, run.episode)
         charts.append(_error_chart(episodes, errors))
-        if run.fixed_policy is None:
+        if acts_on_q(run):
             # A greedy policy that loops can lose far more than any episode does.
             returns.lines.append(Line(episodes, values, palette.GREEN, sets_range=False))
-            latest = f": {number(values[-1])}" if len(values) else ""
+            latest = f": {number(values[-1])}" if np.isfinite(values[-1:]).any() else ""
             keys.append(Key(palette.GREEN, "solid", f"exact for the greedy policy{latest}"))
 
     changes = [change for _, change in run.changes]
@@ -158,7 +162,8 @@ def race_charts(
     ]
     span = max(each.fine().span for each in scores)
     if examiner.answer and examiner.answer.levels:
-        keys.append(_add_level(returns, span, examiner.answer.levels[display.measure], examiner))
+        level = _add_level(returns, span, examiner.answer.levels[display.measure], examiner)
+        keys.append(level._replace(details=()))  # a caveat would be the first racer's alone
     return Charts("Episode", span, [Chart("Episode length", lengths), returns], keys)
 
 
@@ -168,6 +173,7 @@ def cell_chart(run: Run, state: int, points: list[Point], solution: Solution | N
     steps, *values = np.array([*(point for point in points if point[0] < now[0]), now]).T
     span, predicts = 16 * 2 ** (run.furthest_step // 16).bit_length(), run.fixed_policy is not None
     lines, details = [], []
+    solution = None if predicts_unknown_policy(run) else solution
     for action, (learned, colour) in enumerate(zip(values, itertools.cycle(palette.RUNS))):
         lines.append(Line(steps, learned, colour))
         details.append(

@@ -66,9 +66,10 @@ class Display(Settings):
     )
     truth = Choice(
         "own",
-        options={"own": "What this agent is heading for", "optimal": "The optimal policy"},
+        options={"own": "This agent's target policy", "optimal": "The optimal policy"},
         label="Compare with",
-        doc="An on-policy agent that keeps exploring heads for the best ε-soft policy.",
+        doc="An agent reaches its target only if it keeps trying every action while α shrinks. "
+        "Where it cannot even then, the return plot's legend says why.",
     )
     routes = Switch(
         False,

@@ -5,15 +5,17 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tdcore import Solution, Truth, diagnosis
+from tdcore import NoExactAnswer, Solution, Truth, diagnosis
+from tdcore.stopping import stoppable
 
 HEAD_START = 0.06  # seconds in which the first picture has the interpreter to itself
 
 
 class Answer(NamedTuple):
-    solution: Solution | None  # None if the values are unbounded
+    solution: Solution | None  # None if there is none, and then `problems` says why
     levels: dict[str, float]  # for the return plot, by the name of its measure
     problems: list[str]
+    caveat: str = ""  # why the agent may not be heading for this
 
 
 class Examiner:
@@ -22,29 +24,40 @@ class Examiner:
     def __init__(self, truth: Truth, ready: Callable[[], None]) -> None:
         self.truth, self._ready = truth, ready
         self.answer: Answer | None = None
-        self._timer = threading.Timer(HEAD_START, self._work)
-        self._timer.daemon = True
-        self._timer.start()
+        self._closed = threading.Event()
+        threading.Thread(target=self._work, name="tdlab examiner", daemon=True).start()
 
     @property
     def solution(self) -> Solution | None:
         return self.answer.solution if self.answer else None
 
+    @property
+    def caveat(self) -> str:
+        return self.answer.caveat if self.answer else ""
+
     def close(self) -> None:
-        self._timer.cancel()
+        """Work that is under way is called off."""
+        self._closed.set()
 
     def _work(self) -> None:
-        truth = self.truth
-        try:
-            levels = {}
-            if truth.horizon is not None:
-                levels = {
-                    "discounted_return": truth.expected_return,
-                    "return": truth.expected_total,
-                }
-            _ = truth.live_states  # so that no picture has to wait for it
-            self.answer = Answer(truth.solution, levels, diagnosis.world_problems(truth))
-        except Exception as error:
-            logging.getLogger(__name__).exception("Solving failed")
-            self.answer = Answer(None, {}, [f"The exact answer could not be found: {error}"])
-        self._ready()
+        if self._closed.wait(HEAD_START):
+            return
+        with stoppable(self._closed):
+            try:
+                self.answer = _examine(self.truth)
+            except Exception as error:
+                logging.getLogger(__name__).exception("Solving failed")
+                self.answer = Answer(None, {}, [f"The exact answer could not be found: {error}"])
+            self._ready()
+
+
+def _examine(truth: Truth) -> Answer:
+    levels, problems = {}, diagnosis.world_problems(truth)
+    try:
+        if truth.horizon is not None:
+            levels = {"discounted_return": truth.expected_return, "return": truth.expected_total}
+    except NoExactAnswer as refusal:
+        if truth.refusal is None:
+            problems.append(diagnosis.explain_refusal(refusal, truth))
+    _ = truth.live_states  # so that no picture has to wait for it
+    return Answer(truth.solution, levels, problems, truth.caveat)

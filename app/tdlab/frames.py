@@ -47,6 +47,7 @@ def describe_scene(
 def _legend(lane: Lane, display: Display) -> list[str]:
     """The marks that can appear, by their names in assets/legend.js."""
     grid, learns, has_q = lane.grid, isinstance(lane, RunLane), lane.q is not None
+    arrows, greedy = display.arrows and lane.knows_policy, has_q and lane.knows_policy
     shown = {
         "start": learns or np.count_nonzero(lane.world.table.start) == 1,
         "agent": learns,
@@ -57,14 +58,14 @@ def _legend(lane: Lane, display: Display) -> list[str]:
         "wind": any(grid.wind),
         "paths": learns and display.paths,
         "slip": learns and grid.slippery,
-        "greedy": display.arrows and has_q and learns,
-        "planned": display.arrows and not learns,
-        "others": display.arrows and has_q,
-        "untried": display.arrows and has_q and learns,
-        "policy": display.arrows and not has_q,
-        "greedyRoute": display.routes and has_q,
+        "greedy": arrows and has_q and learns,
+        "planned": arrows and not learns,
+        "others": arrows and has_q,
+        "untried": arrows and has_q and learns,
+        "policy": arrows and not has_q,
+        "greedyRoute": display.routes and greedy,
         "bestRoute": display.routes and has_q,
-        "mistake": display.mistakes and has_q,
+        "mistake": display.mistakes and greedy,
     }
     return [name for name, on in shown.items() if on]
 
@@ -110,7 +111,7 @@ def describe_marks(lane: Lane, paths_shown: int, arrows: bool) -> dict[str, Any]
     segments, ages = path_segments(paths if paths_shown else [], grid)
     dots: Any = np.flatnonzero(np.bincount(paths[-1])) if paths and paths_shown else []
     marks = {
-        "arrows": encoded(arrow_codes(lane), "u1") if arrows else "",
+        "arrows": encoded(arrow_codes(lane), "u1") if arrows and lane.knows_policy else "",
         "segments": encoded(segments),
         "ages": encoded(ages, "u1"),
         "dots": encoded(dots),
@@ -152,12 +153,12 @@ def describe_overlays(
     world, q, overlays = lane.world, lane.q, {}
     if q is not None and display.routes:
         start = next((int(path[0]) for path in lane.paths(1)), None)
-        routes = {"greedyRoute": greedy_route(world, q, start)}
+        routes = {"greedyRoute": greedy_route(world, q, start)} if lane.knows_policy else {}
         if solution:
             routes["bestRoute"] = route(world, solution.policy, start)
         for name, states in routes.items():
             overlays[name] = encoded(np.array(states) // lane.grid.sheets)
-    if q is not None and display.mistakes and solution:
+    if q is not None and lane.knows_policy and display.mistakes and solution:
         wrong = truth.mistakes(q)
         if lane.visits is not None:
             wrong &= lane.visits.any(axis=1)

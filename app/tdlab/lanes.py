@@ -10,7 +10,13 @@ from tdcore import Run, Step, Truth
 from tdcore.model import Mask, Values
 from tdcore.planning import Sweep
 from tdcore.policies import greedy_mask
+from tdcore.truth import predicts_unknown_policy
 from tdcore.worlds import Grid, World
+
+
+def acts_on_q(run: Run) -> bool:
+    """Whether the greedy actions of its Q say what the agent does."""
+    return run.fixed_policy is None and not run.agent.has_own_policy
 
 
 class Lane(ABC):
@@ -18,6 +24,8 @@ class Lane(ABC):
     q: Values | None  # None if only V is learned
     visits: NDArray[np.int64] | None = None
     last_step: Step | None = None
+    knows_policy = True  # if not, nothing is shown of what the agent prefers
+    comparable = True  # with the true values
 
     @property
     def grid(self) -> Grid:
@@ -59,6 +67,8 @@ class RunLane(Lane):
         self.run, self.world, self.last_step = run, run.current_world, run.last_step
         self.predicts = run.fixed_policy is not None
         self.q, self.visits = None if self.predicts else run.q, run.visits
+        self.knows_policy = not run.agent.has_own_policy
+        self.comparable = not predicts_unknown_policy(run)
 
     def truth(self, optimal: bool) -> Truth:
         return Truth.of(self.run, optimal=optimal and not self.predicts)

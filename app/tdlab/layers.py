@@ -64,7 +64,7 @@ def _value(lane: Lane, name: str, truth: Truth, true: Values) -> tuple[Values, S
     title, values = {
         "learned": ("Learned value", learned),
         "true": ("True value", true),
-        "error": ("Learned − true", learned - true),
+        "error": ("Learned − true", np.where(lane.comparable, learned - true, np.nan)),
     }[name]
     return values, Scale(title, _round_reach(learned, true))
 

@@ -67,10 +67,13 @@ def learning_curve(run: Run) -> hv.Overlay:
 def policy_maps(run: Run, *, dark: bool = False, size: Size | None = None) -> hv.Layout:
     """V with the behaviour policy, and max Q with the learned one, as far as the agent has them.
 
-    Arrows are as long as π(a|s). `size` is the most pixels that a map's frame may take.
+    Arrows are as long as π(a|s), where that is known. `size` is the most pixels that a map's frame
+    may take.
     """
     world, step = run.current_world, run.last_step
-    behaviour, learned = run.action_probabilities(), run.action_probabilities(target=True)
+    behaviour = learned = None
+    if not run.agent.has_own_policy:
+        behaviour, learned = run.action_probabilities(), run.action_probabilities(target=True)
     best = best_values(run.q, world.offered)
     maps = [("max Q", "learned policy", best, learned)]
     if run.v is not None:
@@ -83,7 +86,7 @@ def policy_maps(run: Run, *, dark: bool = False, size: Size | None = None) -> hv
     visited, state = run.visits.any(axis=1), step.state if step else 0
     views = [
         policy_map(world, np.where(visited, values, np.nan), policy, state, dark, size).opts(
-            title=f"{value_name}\nArrows: the {policy_name}"
+            title=value_name if policy is None else f"{value_name}\nArrows: the {policy_name}"
         )
         for value_name, policy_name, values, policy in maps
     ]
@@ -99,7 +102,7 @@ def sweep_map(world: World, sweep: Sweep, dark: bool, size: Size | None = None) 
 
 
 def policy_map(
-    world: World, values: Values, policy: Values, state: int, dark: bool, size: Size
+    world: World, values: Values, policy: Values | None, state: int, dark: bool, size: Size
 ) -> hv.Overlay:
     """States whose value is NaN stay blank. Of a world with sheets, that of `state` is shown."""
     load_bokeh()
@@ -107,7 +110,8 @@ def policy_map(
     if grid is None:
         raise ValueError("this world has no grid to draw; td.worlds.FrozenLake, for one, has")
     sheet = state % grid.sheets
-    values, policy = values[grid.sheet_states(sheet)], policy[grid.sheet_states(sheet)]
+    shown = grid.sheet_states(sheet)
+    values = values[shown]
     known = np.flatnonzero(np.isfinite(values))
     reach = float(np.abs(values[known]).max(initial=0)) or 1.0
     pixels, ink = min(size[0] / grid.width, size[1] / grid.height), "white" if dark else "black"
@@ -119,11 +123,9 @@ def policy_map(
         colorbar=pixels < ROOM_TO_PRINT,
         tools=["hover"],
     )
-    layers = [
-        image,
-        *_scenery(grid, sheet, pixels, dark),
-        *_arrows(grid, known, policy, pixels, ink),
-    ]
+    layers = [image, *_scenery(grid, sheet, pixels, dark)]
+    if policy is not None:
+        layers += _arrows(grid, known, policy[shown], pixels, ink)
     if pixels >= ROOM_TO_PRINT:
         y, x = np.divmod(known, grid.width)
         texts = [_brief(value, reach) for value in values[known]]

@@ -3,6 +3,7 @@
 They are then the same at any pace, and can be asked for at any time.
 """
 
+import contextlib
 import logging
 import threading
 import time
@@ -10,8 +11,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tdcore import Experiment, Run, Truth
+from tdcore import Experiment, NoExactAnswer, Run, Truth
+from tdcore.stopping import stoppable
+from tdcore.truth import predicts_unknown_policy
 from tdlab.examiner import HEAD_START
+from tdlab.lanes import acts_on_q
 
 MOST_POINTS = 128
 REST = 3  # seconds of rest for each one of work, which keeps the frame rate up
@@ -20,7 +24,7 @@ Reader = Callable[[Run], Sequence[float]]
 
 
 class ExactReader:
-    """The value error, and the greedy policy's exact return."""
+    """The value error, and the greedy policy's exact return. Each is NaN where there is none."""
 
     def __init__(self, optimal: bool, discounted: bool) -> None:
         self._optimal, self._discounted = optimal, discounted
@@ -31,9 +35,13 @@ class ExactReader:
         predicts, about = run.fixed_policy is not None, (id(run.current_world), id(run.agent))
         if self._truth is None or about != self._about:
             self._truth, self._about = Truth.of(run, optimal=self._optimal and not predicts), about
-        truth = self._truth
-        value = np.nan if predicts else truth.greedy_value(run.q, discounted=self._discounted)
-        return truth.value_error(truth.learned_values(run)), value
+        truth, error, value = self._truth, np.nan, np.nan
+        if not predicts_unknown_policy(run):
+            error = truth.value_error(truth.learned_values(run))
+        if acts_on_q(run):
+            with contextlib.suppress(NoExactAnswer):
+                value = truth.greedy_value(run.q, discounted=self._discounted)
+        return error, value
 
 
 def state_values(run: Run, state: int) -> list[float]:
@@ -75,16 +83,19 @@ class Tracker:
 
     def _guard(self) -> None:
         try:
-            while not self._closed.wait(HEAD_START):
-                self._follow_with(self._experiment.start(rewindable=False))
+            with stoppable(self._closed):
+                while not self._closed.wait(HEAD_START):
+                    self._follow_with(self._experiment.start(rewindable=False))
         except Exception:
             logging.getLogger(__name__).exception("A curve stopped")
 
     def _follow_with(self, twin: Run) -> None:
         """Until the run is wound so far back that the points are too sparse."""
         points: list[Point] = []
-        while not self._closed.is_set():
+        while True:
             self._moved.clear()
+            if self._closed.is_set():  # asked after clearing, or `close` could go unheard
+                return
             (goal, finished), count = self._goal, self._count(twin)
             if 2 * goal + MOST_POINTS < count:
                 return

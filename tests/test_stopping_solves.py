@@ -1,0 +1,50 @@
+"""Exact answers can be called off. Each of these would otherwise run for minutes or hours."""
+
+import threading
+
+import pytest
+
+import tdcore as td
+from tdcore import exact, stopping, worlds
+from tdcore.experiment import Experiment
+from tdlab.examiner import Examiner
+from tdlab.tracker import ExactReader, Tracker
+
+ENDLESS = {"gamma": 1, "horizon": 10**7}
+LARGE = worlds.GaussianGrid(width=100, height=100)
+
+
+@pytest.mark.parametrize(
+    "question", [{"gamma": 0.9}, {"gamma": 0.999}, {"gamma": 1}, {"horizon": 9}], ids=str
+)
+@pytest.mark.parametrize("answer", [td.solve, td.evaluate])
+def test_every_solver_heeds_the_signal(answer, question):
+    signal, answers = threading.Event(), []
+    signal.set()
+    with stopping.stoppable(signal):
+        answers.append(answer(worlds.Cliff(), **question))
+    assert answers == []
+
+
+@pytest.mark.parametrize("kind", ["examiner", "tracker"])
+def test_closing_a_worker_stops_its_solve(kind, monkeypatch):
+    solving, threads, work_backwards = threading.Event(), [], exact.work_backwards
+
+    def announce(*question):
+        threads.append(threading.current_thread())
+        solving.set()
+        return work_backwards(*question)
+
+    monkeypatch.setattr(exact, "work_backwards", announce)
+    told = []
+    if kind == "examiner":
+        worker = Examiner(td.Truth(LARGE, **ENDLESS), lambda: told.append(1))
+    else:
+        pacing = worlds.from_text(["S" + "F" * 99, *99 * ["F" * 100]], step_reward=1)
+        experiment = Experiment(pacing, td.agents.Sarsa(), td.RunSettings(**ENDLESS))
+        reader = ExactReader(optimal=True, discounted=True)
+        worker = Tracker(experiment, "episodes", reader, lambda: told.append(1), lambda: True)
+    assert solving.wait(60)
+    worker.close()
+    threads[0].join(30)
+    assert (threads[0].is_alive(), told) == (False, [])
