@@ -90,7 +90,7 @@ class Truth:
         if self.policy is not None:
             return "the evaluated policy"
         if self.temperature:
-            return f"the softmax of its own values (τ = {self.temperature:g})"
+            return f"the policy that is the softmax of its own values (τ = {self.temperature:g})"
         if self.epsilon:
             return f"the best ε-soft policy (ε = {self.epsilon:g})"
         return "the optimal policy"

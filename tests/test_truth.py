@@ -111,7 +111,7 @@ def test_softmax_sarsa_on_the_cliff():
     agent = agents.ExpectedSarsa(temperature=3, alpha=1)
     run = td.Run(worlds.Cliff(), agent, gamma=0.95, episodes=3000).finish()
     truth = td.Truth.of(run)
-    assert truth.label == "the softmax of its own values (τ = 3)"
+    assert truth.label == "the policy that is the softmax of its own values (τ = 3)"
     worth = td.evaluate(run.world, run.action_probabilities(), gamma=0.95).start_value
     assert truth.expected_return == pytest.approx(worth)
     assert gap(run) < 1e-6
