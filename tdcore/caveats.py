@@ -6,7 +6,7 @@ import numpy as np
 
 from tdcore.agents import Agent, DynaQPlus
 from tdcore.agents.monte_carlo import WholeEpisodes
-from tdcore.compiling import is_own
+from tdcore.authorship import is_own
 from tdcore.endings import resting_actions
 from tdcore.exact import Solution, cut_off_chance
 from tdcore.learner import ON_POLICY

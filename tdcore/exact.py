@@ -58,15 +58,23 @@ def solve(
 
     Of equally good actions the policy takes one that leads to an ending, so it does not loop.
     """
-    question = Question(gamma=gamma, horizon=horizon, epsilon=epsilon)
-    model = Model.of(world.table)
+    return answer(world, Question(gamma=gamma, horizon=horizon, epsilon=epsilon))
+
+
+def answer(world: World, question: Question, check_ties: bool = True) -> Solution:
+    """Without `check_ties`, the policy is the one that format 1's first saved runs followed."""
+    model, gamma, epsilon = Model.of(world.table), question.gamma, question.epsilon
     soft = model.softened(epsilon)
     found = _values_in(world, soft, question)
     q = _action_values(model, found.v_next, gamma)
 
     best = best_actions(model, q)
     policy = _break_ties(soft, best, found.v)
-    if found.earning is not None and not _earns(world, soft, policy, found, question):
+    if (
+        check_ties
+        and found.earning is not None
+        and not _earns(world, soft, policy, found, question)
+    ):
         policy = _break_ties(soft, found.earning, found.v)
     probabilities = (1 - epsilon) * policy_table(world, policy) + epsilon * policy_table(world)
     return _solution(world, found.v, q, policy, probabilities, best)

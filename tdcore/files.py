@@ -206,7 +206,11 @@ def _build(registry: Mapping[str, Any], table: Any, noun: str) -> Any:
         for name, value in table.items()
         if name != "kind"
     }
-    return kind(**_former_values(kind, values) | values)
+    former = _former_values(kind, values)
+    built = kind(**former | values)
+    # Where a former value has no effect, the default keeps the file equal to its preset.
+    telling = {name: former[name] for name in built.relevant() if name in former} if former else {}
+    return built if telling == former else kind(**telling | values)
 
 
 def _former_values(kind: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
@@ -214,7 +218,7 @@ def _former_values(kind: type[Settings], values: Mapping[str, Any]) -> dict[str,
     declared = kind.declared()
     former = {name: each.formerly for name, each in declared.items() if each.formerly is not None}
     first = {name for name, each in declared.items() if each.default is not None} - former.keys()
-    return former if first <= values.keys() else {}
+    return {n: v for n, v in former.items() if n not in values} if first <= values.keys() else {}
 
 
 def _texts(world: Settings) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from tdcore.authorship import is_own
 from tdcore.learner import DIVERGENCE, STATUS_FIELDS, CheckedLearner, Learner, Q, record
 from tdcore.loop import CURSOR_FIELDS, History, Log, Machine
 from tdcore.settings import Integer, Number, Settings, Switch
+from tdcore.watchdog import watched
 from tdcore.worlds import World
 
 LEARNING, TESTING = range(2)  # random streams
@@ -103,6 +105,8 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
     random, test_random = (seeded_random(settings.seed, stream) for stream in (LEARNING, TESTING))
     tables = agent.initial_tables(world, random)
     policy = agent.fixed_policy(world, settings.gamma)
+    make_memory = partial(agent.new_memory, world, settings.horizon)
+    memory = make_memory() if is_own(type(agent)) else watched(make_memory)
     cursor, now = record(CURSOR_FIELDS), record(STATUS_FIELDS)
     largest_reward = world.table.largest_reward if world.dynamics.tabulated else 0.0
     now.value_limit = DIVERGENCE * (max(largest_reward, np.abs(tables).max()) or 1.0)
@@ -119,7 +123,7 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
         target_epsilon=agent.target,
         policy=np.zeros((0, 0)) if policy is None else np.array(policy, order="C"),
         settings=agent.numbers(),
-        memory=agent.new_memory(world, settings.horizon),
+        memory=memory,
         now=now,
         clock=cursor,
         random=random,

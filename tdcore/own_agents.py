@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from tdcore.agents import Agent
 from tdcore.learner import NO_ACTION, Step
 from tdcore.loop import BadChoice
+from tdcore.precision import NoExactAnswer
 from tdcore.watchdog import EndlessLoop, Exited, watched
 
 MODULE = "own_agent"
@@ -131,6 +132,8 @@ def _advice(error: BaseException) -> str:
 
 def describe_error(error: BaseException) -> str:
     """The error, with the deepest line of the user's own code that led to it."""
+    if isinstance(error, NoExactAnswer) and not _own_lines(error):
+        return f"There is no exact answer: {error}"
     where, text = "", _advice(error) or str(error)
     for path, line in _own_lines(error)[-1:]:
         where = f"{Path(path).name}, line {line} ({linecache.getline(path, line).strip()}): "
@@ -144,6 +147,9 @@ class AgentFile:
         self.path = path.resolve()
         self.agents: dict[str, type[Agent]] = {}
 
+    def is_current(self) -> bool:
+        return any(kind.source.is_current() for kind in self.agents.values())
+
     def load(self, taken: set[str]) -> dict[str, type[Agent]]:
         """As the file now stands. While it is unchanged, so are the classes.
 
@@ -153,7 +159,7 @@ class AgentFile:
             source = Source(str(self.path), ((str(self.path), self.path.read_bytes()),))
         except OSError as error:
             raise AgentFileError(f"Cannot read {self.path.name}: {error.strerror}") from None
-        if not any(kind.source.is_current() for kind in self.agents.values()):
+        if not self.is_current():
             agents = {}
             for name, kind in define_agents(source).items():
                 while name in taken:

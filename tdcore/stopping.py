@@ -25,6 +25,16 @@ def stoppable(signal: threading.Event) -> Iterator[None]:
         SIGNALS.reset(token)
 
 
+@contextlib.contextmanager
+def unstoppable() -> Iterator[None]:
+    """The work inside hears no signal. A user's code that is stuck there still becomes an error."""
+    token = SIGNALS.set((threading.Event(),))
+    try:
+        yield
+    finally:
+        SIGNALS.reset(token)
+
+
 def stop_point() -> None:
     """Long work calls this at least ten times a second."""
     if any(signal.is_set() for signal in SIGNALS.get()):

@@ -60,6 +60,9 @@ class Editor:
 
     def _refresh(self) -> None:
         world, drawn = self._world, as_map(self._world)
+        for each in self._history:
+            if each is not world:
+                each.release()
         whole = world.grid and world.grid.surface is not None and not world.change
         self._help.object = HELP + LOST * (not whole or world.actions != drawn.actions)
         self._form.show(drawn, FIELDS)

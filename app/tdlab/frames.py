@@ -11,7 +11,7 @@ from tdcore.worlds import Cell, Grid
 from tdlab import palette
 from tdlab.captions import slipped
 from tdlab.display import Display
-from tdlab.lanes import Lane, RunLane
+from tdlab.lanes import Lane, RunLane, SweepLane
 
 # An arrow is one byte: two flags and a length. Zero draws nothing.
 GREEDY, TRIED, LONGEST = 128, 64, 63
@@ -153,7 +153,9 @@ def describe_overlays(
     world, q, overlays = lane.world, lane.q, {}
     if q is not None and display.routes:
         start = next((int(path[0]) for path in lane.paths(1)), None)
-        routes = {"greedyRoute": greedy_route(world, q, start)} if lane.knows_policy else {}
+        # A planner's final policy has broken the ties that its q still has.
+        ranks = lane.sweep.policy if isinstance(lane, SweepLane) and lane.sweep.converged else q
+        routes = {"greedyRoute": greedy_route(world, ranks, start)} if lane.knows_policy else {}
         if solution:
             routes["bestRoute"] = route(world, solution.policy, start)
         for name, states in routes.items():

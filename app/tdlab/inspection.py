@@ -7,6 +7,7 @@ from functools import partial
 from tdcore import Explanation, Run, Update
 from tdcore.agents import Agent, RandomWalker
 from tdcore.arithmetic import Line, number
+from tdcore.authorship import is_own
 from tdcore.calculation import (
     TABLE_NAMES,
     action_name,
@@ -16,7 +17,6 @@ from tdcore.calculation import (
     weight_name,
     write_out,
 )
-from tdcore.authorship import is_own
 from tdcore.journal import Decision
 from tdcore.learner import V
 from tdcore.terms import change_terms, target_terms
@@ -104,7 +104,7 @@ def _move(run: Run, explanation: Explanation) -> str:
 
 
 def _no_update(agent: Agent) -> str:
-    why = getattr(agent, "why_no_update", "") if is_own(type(agent).learn) else ""
+    why = agent.why_no_update if is_own(type(agent).learn) else ""
     return f"<p>No value changed: {why}.</p>" if why else "<p>No value changed.</p>"
 
 

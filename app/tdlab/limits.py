@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 
 from tdcore import Change, Document, Experiment, Study
+from tdcore.files import FROM_BROWSER
+from tdcore.script import Event
 from tdcore.settings import Settings
 from tdcore.worlds import World
 from tdlab.display import Display
@@ -12,6 +14,8 @@ LARGEST_SIDE = 100
 MOST_RACERS = 4
 CHECKPOINT_BYTES = 300_000_000  # for rewinding, shared by every tab
 MOST_ACTIONS = 20_000  # that were taken by hand
+# The rest of a file is left for those actions, and for a study.
+ROOM_FOR_CHANGES = FROM_BROWSER._replace(bytes=FROM_BROWSER.bytes // 2)
 MOST_EXPORTED = 200_000  # episodes in a CSV
 MOST_STUDY_CELLS = 200
 MOST_STUDY_POINTS = 500  # more episodes than this are averaged in bins
@@ -56,6 +60,14 @@ def check_experiment(experiment: Experiment) -> None:
     changed = (part for each in experiment.events if isinstance(each, Change) for part in each[1:])
     for settings in (experiment.settings, experiment.world, *experiment.agents, *changed):
         check_settings(settings)
+
+
+def check_room(experiment: Experiment, event: Event) -> None:
+    """A run may take on only what its own link would still open with."""
+    longer = replace(experiment, events=(*experiment.events, event))
+    _require(len(longer.events), MOST_ACTIONS, "changes and actions")
+    if isinstance(event, Change):
+        Document(longer).text(ROOM_FOR_CHANGES)
 
 
 def fit_study(study: Study) -> Study:

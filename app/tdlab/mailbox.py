@@ -26,8 +26,10 @@ class Mailbox:
 
     def close(self) -> None:
         self._open = False
+        self._calls.clear()
 
     def _deliver(self) -> None:
         with set_curdoc(self._document):
             for _ in range(len(self._calls)):
-                self._calls.popleft()()
+                if self._calls:  # a call may have closed the tab
+                    self._calls.popleft()()

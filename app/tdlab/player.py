@@ -16,8 +16,10 @@ from typing import Any, Concatenate, ParamSpec
 
 from tdcore.experiment import Experiment
 from tdcore.own_agents import describe_error, is_users_fault
-from tdlab import activities
-from tdlab.activities import Activity, Learning, Reached
+from tdcore.script import Action, Change, Event
+from tdcore.stopping import stoppable, unstoppable
+from tdlab import activities, limits
+from tdlab.activities import Activity, Episodes, Learning, Reached
 from tdlab.crowding import CROWD
 from tdlab.display import Display
 from tdlab.earlier import Shelf
@@ -29,16 +31,40 @@ SLOW_START_SECONDS = 0.4
 FRAMES_TO_A_CHART = 20  # on a crowded server
 
 Arguments = ParamSpec("Arguments")
+Method = Callable[Concatenate["Player", Arguments], None]
 
 
-def command(
-    method: Callable[Concatenate["Player", Arguments], None],
-) -> Callable[Concatenate["Player", Arguments], None]:
+def command(method: Method[Arguments]) -> Method[Arguments]:
     """Calls from any thread return at once. The player's thread carries them out in order."""
 
     @functools.wraps(method)
     def enqueue(self: "Player", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         self._commands.put(functools.partial(method, self, *args, **kwargs))
+
+    return enqueue
+
+
+def urgent(method: Method[Arguments]) -> Method[Arguments]:
+    """A command that breaks into learning, so that it is heard even if a user's agent is stuck."""
+
+    @functools.wraps(method)
+    def enqueue(self: "Player", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        self._halt.set()
+        command(Player._renew_halt)(self)
+        command(method)(self, *args, **kwargs)
+
+    return enqueue
+
+
+def replacing(method: Method[Arguments]) -> Method[Arguments]:
+    """A command that calls off whatever is under way, since it has no use for the result."""
+
+    @functools.wraps(method)
+    def enqueue(self: "Player", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        earlier, self._latest_era = self._latest_era, threading.Event()
+        earlier.set()
+        command(Player._enter)(self, self._latest_era)
+        command(method)(self, *args, **kwargs)
 
     return enqueue
 
@@ -62,9 +88,11 @@ class Player:
         self._heading_for: int | None = None  # a position from a link or a file
         self._episodes_asked = 0  # presses of Next episode that are still to be carried out
         self._reached: Reached | None = None  # for the first of them
+        self._halt = threading.Event()
+        self._era = self._latest_era = threading.Event()  # set once its activity is to be replaced
         self.thread = threading.Thread(target=self._work, name="tdlab player", daemon=True)
 
-    @command
+    @replacing
     def load(
         self, experiment: Experiment, position: int | None = None, playing: bool = True
     ) -> None:
@@ -74,7 +102,7 @@ class Player:
         self._begin(experiment)
         self._heading_for = position or None
 
-    @command
+    @urgent
     def adjust(self, experiment: Experiment) -> None:
         """Take up a changed setting, without a fresh start if that is possible and wanted."""
         self._loads += 1
@@ -85,15 +113,17 @@ class Player:
         if learning and (self._display.keep_learning or learning.rewound):
             reason = learning.why_not_change(experiment)
             if not reason:
-                self._branch(learning)
-                learning.change(experiment)
+                change = Change(learning.run.step_count, experiment.world, experiment.agents[0])
+                if self._has_room_for(learning, change):
+                    self._branch(learning)
+                    learning.change(experiment)
                 return
         self._playing = True
         self._begin(experiment, branch=bool(learning and learning.rewound))
         if self._presenter and reason:
             self._presenter.remark = f"The run started again, as {reason}."
 
-    @command
+    @replacing
     def restart(self) -> None:
         """Back to the first step. A paused run stays paused, ready to be stepped through."""
         self._begin(self._activity.experiment if self._presenter else self._experiment)
@@ -102,7 +132,7 @@ class Player:
     def fail(self, message: str) -> None:
         self._stop(message)
 
-    @command
+    @urgent
     def seek(self, step: int) -> None:
         self._stand()
         self._wanted_step = step
@@ -113,7 +143,7 @@ class Player:
             self._stand()
             learning.seek_episode(episodes)
 
-    @command
+    @urgent
     def step_back(self) -> None:
         if learning := self._learner:
             self._stand()
@@ -124,19 +154,20 @@ class Player:
         learning = self._learner
         if learning and not learning.finished and action < learning.run.action_count:
             self._stand()
-            self._branch(learning)
-            learning.act(action)
+            if self._has_room_for(learning, Action(learning.run.step_count, action)):
+                self._branch(learning)
+                learning.act(action)
 
     @command
     def play(self) -> None:
         self._playing = self._changed = True
 
-    @command
+    @urgent
     def pause(self) -> None:
         self._stand()
         self._heading_for = None
 
-    @command
+    @urgent
     def toggle(self) -> None:
         moving = self._playing or self._episodes_asked
         self._stand()
@@ -146,14 +177,16 @@ class Player:
     def step(self) -> None:
         self._stand()
         if not self._failure:
-            self._activity.advance("step")
+            with self._haltable():
+                self._activity.advance("step")
 
     @command
     def next_episode(self) -> None:
         self._playing, self._changed = False, True
         if not self._failure:
             self._episodes_asked += 1
-            self._work_on_episode()  # so that a short one is done before the next command
+            with self._haltable():
+                self._work_on_episode()  # so that a short one is done before the next command
 
     @command
     def set_display(self, display: Display) -> None:
@@ -184,7 +217,7 @@ class Player:
         self._hear_news()  # a frame goes out, which the browser answers if it is there
         return self._pacer.watched
 
-    @command
+    @replacing
     def close(self) -> None:
         self._open = False
 
@@ -201,6 +234,27 @@ class Player:
     @property
     def _has_goal(self) -> bool:
         return bool(self._heading_for or self._episodes_asked)
+
+    def _enter(self, era: threading.Event) -> None:
+        self._era = era
+
+    def _renew_halt(self) -> None:
+        self._halt = threading.Event()
+
+    def _haltable(self) -> contextlib.AbstractContextManager[None]:
+        """A run can be left anywhere and go on later, but a planner's sweeps could not."""
+        resumable = isinstance(self._activity, Episodes)
+        return stoppable(self._halt) if resumable else contextlib.nullcontext()
+
+    def _has_room_for(self, learning: Learning, event: Event) -> bool:
+        past = tuple(each for each in learning.run.events if each.step <= event.step)
+        try:
+            limits.check_room(replace(learning.replayable, events=past), event)
+        except ValueError as error:
+            assert self._presenter
+            self._presenter.remark = f"Nothing was changed, as {error}. Restart makes room."
+            return False
+        return True
 
     def _stand(self) -> None:
         self._playing, self._changed = False, True
@@ -224,9 +278,13 @@ class Player:
             self._shelf.drop_branches()
         if self._presenter:
             if (branch or self._display.keep_runs) and not self._failure:
-                self._presenter.shelve(branch)
+                with unstoppable():  # or a second change would lose the curve
+                    self._presenter.shelve(branch)
             self._presenter.close()
+            if self._activity.experiment.world is not experiment.world:
+                self._activity.experiment.world.release()
         self._experiment, self._presenter = experiment, None
+        self._failure = "It has not started."
         self._wanted_step = self._heading_for = self._reached = None
         self._episodes_asked = 0
 
@@ -247,8 +305,8 @@ class Player:
             try:
                 self._obey()
                 if self._presenter and not self._failure:
-                    self._proceed(self._presenter)
-            except Exception as error:
+                    self._do(functools.partial(self._proceed, self._presenter))
+            except (Exception, SystemExit) as error:
                 if not is_users_fault(error):
                     logging.getLogger(__name__).exception("The run stopped")
                 self._stop(describe_error(error))
@@ -256,6 +314,10 @@ class Player:
             self._presenter.close()
         self._presenter = None
         vars(self).pop("_activity", None)  # the closed page may be kept for a long while
+
+    def _do(self, work: Callable[[], None]) -> None:
+        with stoppable(self._era):
+            work()
 
     def _stop(self, failure: str) -> None:
         self._failure = failure
@@ -279,9 +341,9 @@ class Player:
             until_news = max(self._news_due - time.monotonic(), 0.0)
             wait = until_news if wait is None else min(wait, until_news)
         with contextlib.suppress(queue.Empty):
-            self._commands.get(timeout=wait)()
+            self._do(self._commands.get(timeout=wait))
         while not self._commands.empty():
-            self._commands.get()()
+            self._do(self._commands.get())
 
     def _proceed(self, presenter: Presenter) -> None:
         pacer, pace, activity = self._pacer, self._display.pace, self._activity
@@ -291,10 +353,11 @@ class Player:
             self._wanted_step, self._heading_for, self._changed = None, None, True
         if self._learning:
             due = pacer.has_room() and pacer.seconds_until_due() == 0
-            if self._has_goal or pace == "fast":
-                self._hurry(activity)
-            elif due:
-                activity.advance(pace)
+            with self._haltable():
+                if self._has_goal or pace == "fast":
+                    self._hurry(activity)
+                elif due:
+                    activity.advance(pace)
             self._changed |= activity.finished
         if due:
             pacer.schedule(max(self._display.interval / 1000, CROWD.interval))

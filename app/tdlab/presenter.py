@@ -1,5 +1,6 @@
 """Makes the frames of one activity, and keeps its exact answer up to date."""
 
+import html
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 from tdcore import Experiment, Solution, diagnosis
 from tdcore.calculation import action_name
 from tdcore.naming import agent_names
+from tdcore.run import NotRepeatable
 from tdlab import charts, frames, inspection, layers, palette, tooltip
 from tdlab.activities import Activity, Episodes, Learning, Planning, Racing
 from tdlab.charts import Charts, Scores
@@ -65,6 +67,7 @@ class Presenter:
     ) -> None:
         self._watched = watched
         self._activity, self._shelf, self._ready = activity, shelf, ready
+        self._identity = object()  # for the page to keep, which must not keep the run
         self.remark = ""  # about how this activity came to start
         self._seen: dict[str, tuple[Any, ...]] = {}
         self._examiner: Examiner | None = None
@@ -143,7 +146,7 @@ class Presenter:
         if self._changed("replayable", *history):
             frame.replayable = activity.replayable
         if display.policy_maps and state == "Finished":
-            frame.closing = self, activity.count
+            frame.closing = self._identity, activity.count
         if self._changed("scene", display, lanes[0].world, focus.inspecting):
             agents = [activity.experiment.agent, *activity.experiment.rivals]
             titles = agent_names(agents) if len(lanes) > 1 else []
@@ -201,7 +204,7 @@ class Presenter:
             "lanes": [a | b | self._changes for a, b in zip(marks, self._overlays, strict=True)],
             "notes": self._all_notes(examiner),
             "caption": caption[:1].upper() + caption[1:],
-            "arrowsOn": display.arrows,
+            "arrowsOn": display.arrows and first.knows_policy,
             "selected": focus.selected if isinstance(activity, Learning) else -1,
         }
         if isinstance(activity, Learning):
@@ -211,7 +214,7 @@ class Presenter:
         index, cell = divmod(focus.hovered, first.grid.cells.size)
         if 0 <= index < len(lanes):
             known = examiner.solution if compared or display.layer == "learned" else None
-            frame.picture["cell"] = tooltip.describe_cell(lanes[index], cell, known)
+            frame.picture["cell"] = tooltip.describe_cell(lanes[index], cell, known, truth)
 
     def _all_notes(self, examiner: Examiner) -> list[str]:
         activity, about_world = self._activity, examiner.answer.problems if examiner.answer else []
@@ -223,8 +226,8 @@ class Presenter:
             ]
             if run.why_uncompiled:
                 notes.append(
-                    f"{run.agent.title} runs as plain Python, which is slower, because it could "
-                    f"not be compiled ({run.why_uncompiled})."
+                    f"{run.agent.title} runs as plain Python, which is slower "
+                    f"({run.why_uncompiled})."
                 )
         return list(filter(None, notes))
 
@@ -294,6 +297,10 @@ class Presenter:
             ]
             frame.inspection = inspection.MOVING if hurried else inspection.NOTHING_YET
         if moment:
-            explanation = run.explain()
+            try:
+                explanation = run.explain()
+            except NotRepeatable as error:
+                frame.inspection = f"<p>{html.escape(str(error))}.</p>"
+                return
             frame.inspection = inspection.describe(run, explanation, state)
             self._changes = frames.describe_changes(lane, explanation.updates)

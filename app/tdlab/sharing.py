@@ -1,10 +1,12 @@
 """A tab's links, downloads and uploads."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 
 from tdcore import Document, files
 from tdcore.naming import agent_names
+from tdcore.stopping import stoppable
 from tdlab import exports, limits
 from tdlab.activities import Activity, Episodes
 from tdlab.curve_view import CurveView
@@ -32,7 +34,7 @@ def file_text(name: str, document: Document, activity: Activity) -> str:
 
 
 class Sharing:
-    """`describe` gives the tab's document, and `open_document` replaces it or raises ValueError."""
+    """`describe` gives the tab's document, and `open_document` replaces it."""
 
     def __init__(
         self,
@@ -45,6 +47,10 @@ class Sharing:
     ) -> None:
         self._grid, self._curves, self._player = grid, curves, player
         self._soon, self._describe, self._open = soon, describe, open_document
+        self._unwanted = threading.Event()  # of the document that is being read
+
+    def stop_reading(self) -> None:
+        self._unwanted.set()
 
     def refuse(self, problem: str) -> None:
         self._grid.ask("announce", f"Nothing was changed: {problem}")
@@ -62,13 +68,24 @@ class Sharing:
         self._receive(lambda: files.read(contents), play_on=False)
 
     def _receive(self, read: Callable[[], Document], play_on: bool) -> None:
-        try:
-            document = read()
-            self._open(document, play_on or not document.position)
-        except ValueError as error:
-            self.refuse(str(error))
-        else:
-            self._grid.ask("dismiss")
+        """On a thread of its own, as a large document would hold up every tab."""
+        self.stop_reading()
+        self._unwanted = unwanted = threading.Event()
+
+        def show(document: Document) -> None:
+            if not unwanted.is_set():
+                self._open(document, play_on or not document.position)
+                self._grid.ask("dismiss")
+
+        def work() -> None:
+            try:
+                with stoppable(unwanted):
+                    limits.check_document(document := read())
+                    self._soon(show, document)
+            except ValueError as error:
+                self.refuse(str(error))
+
+        threading.Thread(target=work, name="tdlab reader", daemon=True).start()
 
     def download(self, name: str) -> None:
         if name.endswith(".png"):

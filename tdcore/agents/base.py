@@ -42,6 +42,7 @@ class Agent(Settings):
     # The targets for Q and for V in TeX, which the inspector shows above a step's numbers.
     target_formula: ClassVar[str] = ""
     v_target_formula: ClassVar[str] = ""
+    why_no_update: ClassVar[str] = ""  # what it says of a step that changed no value
     source: ClassVar[Any] = None  # the `Source` that a user's agent came from
 
     initial_q = Number(

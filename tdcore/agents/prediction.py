@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from tdcore.agents.base import Agent, step_size
 from tdcore.compiling import compilable, python_only
-from tdcore.exact import policy_table, solve
+from tdcore.exact import Question, answer, policy_table
 from tdcore.learner import Learner
 from tdcore.schedules import Harmonic, Schedule
-from tdcore.settings import Choice
+from tdcore.settings import Choice, Switch
 from tdcore.worlds import World
 
 NAMED_POLICIES = {"random": "Random: all actions alike", "optimal": "An optimal policy"}
@@ -33,10 +33,12 @@ class Policy(Choice):
         return tuple(map(tuple, table.tolist()) if table.ndim == 2 else table.tolist())
 
 
-def policy_of(world: World, gamma: float, policy: Any) -> NDArray[np.float64]:
+def policy_of(
+    world: World, gamma: float, policy: Any, check_ties: bool = True
+) -> NDArray[np.float64]:
     """π(a|s), from the value of a `Policy` setting."""
     if policy == "optimal":
-        return solve(world, gamma=gamma).probabilities
+        return answer(world, Question(gamma=gamma), check_ties).probabilities
     return policy_table(world, np.zeros(world.states) if policy == "first-action" else policy)
 
 
@@ -70,6 +72,12 @@ class PredictionAgent(Agent):
         label="Policy to evaluate",
         doc="The agent follows this policy throughout, and learns what it is worth.",
     )
+    check_ties = Switch(
+        True,
+        formerly=False,
+        label="Check near-ties",
+        doc="Near γ = 1, make sure that the optimal policy's near-ties do not add up to a loss.",
+    )
     alpha = step_size(Harmonic(10))
 
     choose = choose_in_test = staticmethod(follow_policy)
@@ -78,8 +86,12 @@ class PredictionAgent(Agent):
     def learns_v(self) -> bool:
         return True
 
+    def relevant(self) -> list[str]:
+        unchecked = self.policy == "optimal" and not self.check_ties
+        return [name for name in super().relevant() if name != "check_ties" or unchecked]
+
     def schedules(self) -> dict[str, Schedule]:
         return {"alpha": self.alpha}
 
     def fixed_policy(self, world: World, gamma: float) -> NDArray[np.float64]:
-        return policy_of(world, gamma, self.policy)
+        return policy_of(world, gamma, self.policy, self.check_ties)
