@@ -182,3 +182,9 @@ def test_a_map_saved_when_spaces_were_never_floor_keeps_its_size(tmp_path):
         assert td.load(tmp_path / "run.toml").resume().world.states == (
             4 if world is run.world else 8
         )
+
+
+def test_a_saved_run_of_an_optimal_policy_keeps_its_near_ties():
+    run = td.load(SAMPLES / "format-1-near-ties.toml").resume()
+    assert (run.episode, run.step_count, run.paths(1)[0].sum()) == (3, 3123, 2675939)
+    assert (run.fixed_policy != td.solve(run.world, gamma=1).probabilities).any()
