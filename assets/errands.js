@@ -35,7 +35,10 @@ const ERRANDS = {
 
   dismiss,
 
-  saveText: (board, name, text) => saveBlob(name, new Blob([text], {type: "application/octet-stream"})),
+  saveText(board, name, text) {
+    const mark = name.endsWith(".csv") ? "\ufeff" : ""  // or Excel does not read it as UTF-8
+    saveBlob(name, new Blob([mark, text], {type: "application/octet-stream"}))
+  },
 
   // A page that is not served securely has no clipboard, so the link is shown as well.
   async copyLink(board) {

@@ -1,5 +1,6 @@
 """Short names for settings that are being compared."""
 
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 
 from tdcore.schedules import Constant, Schedule
@@ -11,12 +12,14 @@ def describe(setting: Setting, value: object) -> str:
     label = label if label.startswith(("Q", "V")) else label[0].lower() + label[1:]
     if isinstance(value, Constant):
         value = value.value
-    if value is None or isinstance(value, bool):
+    if value is None:  # "target ε off" would suggest off-policy, which is the opposite
+        return f"no {label}"
+    if isinstance(value, bool):
         return f"{label} {'on' if value else 'off'}"
     if isinstance(setting, Text):
         return f"{label} {'/'.join(str(value).split())}" if len(str(value)) < 24 else f"own {label}"
     if isinstance(setting, Choice):
-        return setting.options.get(value, f"own {label}").lower()  # type: ignore[call-overload]
+        return setting.options.get(str(value).strip().lower(), f"own {label}").lower()
     if isinstance(value, Schedule):
         numbers = ", ".join(f"{name} {each:g}" for name, each in value.values().items())
         return f"{label} {value.title.split(':')[0].lower()}" + f" ({numbers})" * bool(numbers)
@@ -37,5 +40,11 @@ def differences(
 
 def agent_names(agents: Sequence[Settings], apart_from: Container[str] = ()) -> list[str]:
     """Each agent's title, with whatever sets it apart. Twins are numbered."""
-    names = [", ".join([each.title, *differences(each, agents, apart_from)]) for each in agents]
-    return [name + f" ({index + 1})" * (names.count(name) > 1) for index, name in enumerate(names)]
+    return told_apart(
+        [", ".join([each.title, *differences(each, agents, apart_from)]) for each in agents]
+    )
+
+
+def told_apart(names: list[str]) -> list[str]:
+    counts = Counter(names)
+    return [f"{name} ({i + 1})" if counts[name] > 1 else name for i, name in enumerate(names)]

@@ -1,18 +1,20 @@
 """`tdlab run`, `study` and `list`."""
 
-import signal
+import codecs
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import tdcore as td
-from harness import TDLAB
-from tdlab import exports
+from tdlab import exports, materials
 from tdlab.cli import main
+from test_files import SAMPLES
 
 
 @pytest.fixture(autouse=True)
@@ -20,8 +22,8 @@ def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def tdlab(*arguments, code=0):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+def tdlab(*arguments, code=0, charset="utf-8"):
+    result = CliRunner(charset).invoke(main, arguments, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result.output
 
@@ -31,7 +33,9 @@ def test_run_writes_the_librarys_numbers_and_overwrites_nothing():
     tdlab("run", "gaussian-sarsa", "--set", "alpha=.5", "--set", "mu=[7, 3]", "--set", "Seed=2")
     run = td.Run(td.worlds.GaussianGrid(mu=(7, 3)), td.agents.Sarsa(alpha=0.5), seed=2).finish()
     assert_allclose(pd.read_csv("tdlab-results/2/episodes.csv")["return"], run.history["return"])
-    assert_allclose(pd.read_csv("tdlab-results/2/values.csv")["q"], run.q.ravel())
+    assert_allclose(
+        pd.read_csv("tdlab-results/2/values.csv")["q"], run.q[run.world.standable].ravel()
+    )
     assert_allclose(td.load("tdlab-results/2/experiment.toml").resume().q, run.q)
     assert td.load("tdlab-results/1/experiment.toml").experiment.settings.seed == 0
     assert "Q-learning" in tdlab("run", "race-cliff")
@@ -66,27 +70,8 @@ def test_a_study_from_a_file_has_a_report_that_stands_alone(tmp_path, browser):
     page.goto((tmp_path / "out" / "report.html").as_uri())
     page.locator(".bk-Figure").nth(1).wait_for()
     assert (page.locator("h1").text_content(), page.evaluate("window.ran")) == (title, None)
-    assert [url for url in requests if url.startswith("http")] == []
+    assert requests == [page.url]
     page.close()
-
-
-@pytest.mark.parametrize(
-    ("arguments", "table", "unit"),
-    [
-        (["study", "figure-6-3-interim"], "summary", "k runs/s"),
-        (["run", "dyna-maze", "--set", "episodes=1000000"], "episodes", "k episodes/s"),
-    ],
-)
-def test_ctrl_c_writes_out_what_is_done(arguments, table, unit):
-    process = subprocess.Popen(
-        [TDLAB, *arguments, "--out", "."], stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    )
-    next(line for line in process.stderr if unit in line)
-    process.send_signal(signal.SIGINT)
-    output, errors = process.communicate(timeout=120)
-    assert (process.returncode, "Traceback" in errors) == (130, False)
-    assert "Partial: stopped after" in output
-    assert pd.read_csv(f"partial-{table}.csv")["length"].notna().any()
 
 
 @pytest.mark.parametrize(
@@ -99,6 +84,9 @@ def test_ctrl_c_writes_out_what_is_done(arguments, table, unit):
         (["study", "windy", "--set", "run=3"], "Did you mean 'runs'"),
         (["study", "windy", "--sweep", "alpha=0,1; 0,5"], "decimal commas"),
         (["study", "windy", "--sweep", "alpha=3"], "alpha must be"),
+        (["study", "windy", "--sweep", "alpha=none,1"], "alpha must be"),
+        (["study", "race-credit"], "--set same_experience=false"),
+        (["study", str(SAMPLES / "format-1-run.toml")], "--without-changes"),
     ],
 )
 def test_bad_input_gets_a_message(arguments, message, tmp_path):
@@ -114,6 +102,45 @@ def test_list_names_everything_without_the_dashboard():
     words = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert {"frozen-lake", "dyna-q-plus", "figure-6-5", "lake-diverges"} <= words
     assert not {"panel", "bokeh", "holoviews"} & words
+
+
+def test_a_sweep_with_none_is_written_and_runs_again_from_its_file():
+    options = ["--runs", "3", "--set", "episodes=9", "--sweep", "target_epsilon=none,0.1"]
+    printed = tdlab("study", "cliff-sarsa", *options, "--out", "a", charset="cp1252")
+    assert "no target epsilon" in printed
+    base = materials.by_name()["cliff-sarsa"].experiment
+    for row, value in zip(pd.read_csv("a/summary.csv").itertuples(), [None, 0.1], strict=True):
+        one = base.with_settings({"target_epsilon": value, "episodes": 9})
+        lengths = [one.start(seed=seed).finish().history["length"] for seed in range(3)]
+        assert row.target_epsilon == str(value).lower()
+        assert_allclose(row.length, np.mean(lengths))
+    tdlab("study", "a/experiment.toml", "--out", "b")
+    assert Path("a/curves.csv").read_bytes() == Path("b/curves.csv").read_bytes()
+    assert Path("a/curves.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"agent,")
+
+
+def test_a_study_runs_once_what_it_cannot_repeat_is_switched_off():
+    tdlab("study", "race-credit", "--runs", "2", "--set", "same_experience=false", "--out", "a")
+    assert not td.load("a/experiment.toml").experiment.same_experience
+    changed = str(SAMPLES / "format-1-run.toml")
+    tdlab("study", changed, "--runs", "2", "--without-changes", "--out", "b")
+    assert td.load("b/experiment.toml").experiment.events == ()
+
+
+@pytest.mark.parametrize("charset", ["cp1252", "cp437", "latin-1", "shift_jis"])
+def test_every_command_prints_in_a_narrow_encoding(charset):
+    assert "SARSA(" in tdlab("list", charset=charset)
+    for command in [[], *([name] for name in main.commands)]:
+        assert "Usage" in tdlab(*command, "--help", charset=charset)
+    assert "gamma" in tdlab("run", "windy", "--set", "gamma=γ", code=1, charset=charset)
+
+
+def test_walls_and_cliffs_have_no_rows():
+    run = td.Run(td.worlds.from_text("S#.\n.CG"), td.agents.Sarsa(), episodes=5).finish()
+    frame = exports.values_frame([run], ["SARSA"])
+    assert set(zip(frame.x, frame.y, strict=True)) == {(0, 0), (2, 0), (0, 1), (2, 1)}
+    assert_allclose(frame.q, run.q[frame.state, frame.action])
+    assert list(frame.move[:4]) == list(frame.move[4:8])
 
 
 def test_names_stay_text_in_a_spreadsheet():

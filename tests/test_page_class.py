@@ -1,5 +1,6 @@
 """Studies, lessons, links and files, in Chromium."""
 
+import codecs
 import re
 
 import loky
@@ -118,7 +119,50 @@ def test_tabs_share_their_workers_and_a_slow_study_leaves_one_free(open_tab, ser
     expect(quick.page.locator(".study-status > div")).to_contain_text("Finished", timeout=60_000)
     assert "Starting" in slow_status.text_content()
     assert len(workers()) == loky.cpu_count() + 1
+    for worker in workers():
+        worker.kill()
     expect(slow_status).to_contain_text("which is this server's limit", timeout=90_000)
+
+
+def test_a_sweep_with_none_is_run_shared_and_downloaded(tab):
+    tab.open_tab("Study")
+    tab.choose("Sweep", "Target ε")
+    tab.page.get_by_label("Sweep: values", exact=True).fill("none, 0.1")
+    tab.press("Run the study")
+    expect(tab.page.locator(".study-status > div")).to_contain_text("Finished 60", timeout=60_000)
+    expect(tab.button("no target ε")).to_be_visible()
+    csv = download(tab, "Download CSV").read_bytes()
+    assert csv.startswith(codecs.BOM_UTF8 + b"agent,target_epsilon,")
+    assert b"\nSARSA,none,1," in csv
+    tab.open_tab("Share")
+    for source in (download(tab, "Experiment (TOML)"), tab.page.url):
+        assert td.load(source).study.sweep == {"target_epsilon": [None, 0.1]}
+
+
+def test_a_study_says_what_it_cannot_repeat(tab):
+    status, changed = tab.page.locator(".study-status > div"), SAMPLES / "format-1-run.toml"
+    whole = td.load(changed).experiment
+    tab.open_tab("Share")
+    upload(tab, changed.read_bytes())
+    tab.wait_for("Paused.* 679 steps in all")
+    tab.open_tab("Study")
+    tab.press("Run the study")
+    expect(status).to_contain_text("mid-run changes")
+    tab.switch("Leave out the run's changes")
+    tab.press("Run the study")
+    expect(status).to_contain_text("Finished 30 runs", timeout=60_000)
+    tab.open_tab("Curves")
+    tab.open_tab("Share")
+    assert td.load(download(tab, "Experiment (TOML)")).experiment == whole
+
+    sharing = materials.by_name()["race-credit"].experiment
+    for experiment, message in [(whole, "mid-run changes"), (sharing, "off Same experience")]:
+        tab.open_tab("Share")
+        upload(tab, td.Document(experiment, study=td.Study(experiment)).text().encode())
+        expect(status).to_contain_text(message)
+        expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(0)
+        tab.open_tab("Share")
+        assert td.load(download(tab, "Experiment (TOML)")).study.experiment == experiment
 
 
 def test_lessons_are_typeset_and_open_their_experiments(tab):
@@ -139,7 +183,9 @@ def test_a_link_and_the_files_reproduce_a_changed_run(tab, open_tab):
     upload(tab, (SAMPLES / "format-1-run.toml").read_bytes())
     status = tab.wait_for("Paused.* 679 steps in all")
     run = td.load(SAMPLES / "format-1-run.toml").resume()
-    assert_allclose(pd.read_csv(download(tab, "Values (CSV)"))["q"], run.q.ravel())
+    assert_allclose(
+        pd.read_csv(download(tab, "Values (CSV)"))["q"], run.q[run.world.standable].ravel()
+    )
     assert_allclose(pd.read_csv(download(tab, "Curves (CSV)"))["length"], run.history["length"])
     assert_allclose(td.load(download(tab, "Run so far (TOML)")).resume().q, run.q)
     assert td.load(download(tab, "Experiment (TOML)")).experiment == td.Experiment.of(run)

@@ -1,5 +1,6 @@
 """Studies against single runs, on threads, processes and a real Dask cluster."""
 
+import contextlib
 import itertools
 import subprocess
 import sys
@@ -16,8 +17,11 @@ import tdcore as td
 from harness import ROOT, free_port
 from small_worlds import random_world
 from tdcore import agents, experiment, worlds
+from tdcore.schedules import Harmonic, InverseCount
 from tdcore.studies import conduct, hire
-from tdlab import study_plots
+from tdcore.studies.plan import UNSWEPT
+from tdlab import exports, study_plots, study_table
+from tdlab.study_form import StudyForm
 from test_run import every_agent
 
 SETTINGS = {"gamma": 0.9, "episodes": 12, "horizon": 9}
@@ -139,6 +143,104 @@ def test_memory_does_not_grow_with_runs():
 def test_a_bad_study_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         td.study(worlds.Cliff(), [agents.Sarsa()], **options)
+
+
+def test_what_a_study_cannot_repeat_opens_whole_and_is_refused_when_run():
+    world, agent, run = worlds.Cliff(), agents.Sarsa(), td.RunSettings()
+    for whole, message in [
+        (td.Experiment(world, agent, run, (), (agents.QLearning(),), True), "Same experience"),
+        (td.Experiment(world, agent, run, (td.Action(3, 1),)), "taken by hand"),
+        (
+            td.Experiment(world, agent, run, (td.Change(3, world, agents.Sarsa(alpha=1)),)),
+            "mid-run",
+        ),
+    ]:
+        plan = td.load("#" + td.Document(whole, study=td.Study(whole)).fragment()).study
+        assert plan.experiment == whole
+        with hire(plan, 1) as hired, pytest.raises(ValueError, match=message):
+            next(conduct(plan, hired))
+    with pytest.raises(ValueError, match="Same experience"):
+        td.study(world, [agent, agent], same_experience=True)
+
+
+def test_unknown_success_is_not_recorded():
+    world = worlds.TabularWorld(random_world(1).table)
+    result = td.study(world, [agents.Sarsa()], runs=3, **SETTINGS)
+    assert not [name for name in result.curves_frame() if "success" in name]
+    assert len(study_table.table_frame(result)) == 1
+    with pytest.raises(ValueError, match="success is unknown"):
+        result.mean("success")
+    with pytest.raises(ValueError, match="success is unknown"):
+        td.study(world, [agents.Sarsa()], measure="success")
+
+
+def test_a_swept_setting_and_a_measure_of_one_name_both_have_a_column():
+    result = td.study(worlds.RandomWalk(), [agents.Sarsa()], sweep={"length": [3, 7]}, runs=2)
+    assert result.to_frame()["swept_length"].tolist() == [3, 7]
+    assert_array_equal(result.to_frame()["length"], result.summary("length")[0])
+
+
+def values_to_sweep(part, name, setting):
+    """The default, none if it may be off, and whichever of many others the setting takes."""
+    others = [None, False, True, 0, 1e-05, 0.25, 7, (2, 3), Harmonic(3), InverseCount(), [0] * 48]
+    others += [
+        "SG",
+        "s.\n#G",
+        ["S.", ".G"],
+        "0 1 0 0",
+        {(0, 0): 2},
+        *getattr(setting, "options", ()),
+    ]
+    values = [getattr(part, name)]
+    for value in others:
+        with contextlib.suppress(ValueError):
+            part.replace(**{name: value})
+            values.append(value)
+    return values
+
+
+def test_every_sweep_survives_a_file_a_link_and_the_pages_form():
+    run, seen = td.RunSettings(), set()
+    fields = [td.Experiment(kind(), agents.Sarsa(), run) for kind in worlds.WORLDS.values()]
+    fields += [td.Experiment(worlds.Cliff(), kind(), run) for kind in agents.AGENTS.values()]
+    form = StudyForm(lambda: None)
+    for field in fields:
+        for part in (field.world, field.agent, run):
+            for name, setting in part.declared().items():
+                if name in UNSWEPT or setting in seen:
+                    continue
+                seen.add(setting)
+                plan = td.Study(field, sweep={name: values_to_sweep(part, name, setting)})
+                linked = td.load("#" + td.Document(field, study=plan).fragment()).study
+                form.adopt(linked)
+                for twin in (linked, form.plan(field)):
+                    assert [c.experiment for c in twin.cells] == [c.experiment for c in plan.cells]
+                    names = study_table.setting_names(td.StudyResult(twin, []))
+                    assert len(set(names)) == len(plan.cells)
+    assert len(seen) > 40
+
+
+def test_sweeps_with_none_and_schedules_are_plotted_and_exported():
+    sweep = {"target_epsilon": [None, 0.1], "temperature": [None, 0.5, Harmonic(3)]}
+    result = td.study(worlds.Cliff(), [agents.Sarsa()], sweep=sweep, runs=2, episodes=3)
+    layout = study_plots.plot(result)
+    hv.render(layout)
+    (heat,) = layout.traverse(specs=[hv.HeatMap])
+    assert heat.dframe()["value"].tolist() == result.summary().ravel().tolist()
+    assert heat.dframe().iloc[0, :2].tolist() == ["no target ε", "no temperature τ"]
+    rows = [row.split(",")[1:3] for row in exports.study_csv(result, result.to_frame()).split("\n")]
+    assert (rows[1], rows[5]) == (["none", "none"], ["0.1", "0.5"])
+
+
+def test_a_scheduler_with_no_workers_is_reported(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("tdcore.studies.workers.CLUSTER_PATIENCE", 0.5)
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty,
+        pytest.raises(ValueError, match="has had no workers"),
+    ):
+        td.study(worlds.Cliff(), [agents.Sarsa()], scheduler=empty.scheduler_address)
 
 
 @pytest.fixture

@@ -1,11 +1,8 @@
 """`tdlab run` and `tdlab study`: work through an experiment, and write down what came of it."""
 
 import contextlib
-import itertools
-import os
-import signal
-import threading
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,13 +14,18 @@ from tqdm import tqdm
 import tdcore as td
 from tdcore import Document, Run, Study, StudySettings
 from tdcore.calculation import number
-from tdcore.files import read_value, write_atomically
+from tdcore.files import read_swept, read_value
 from tdcore.naming import agent_names
 from tdcore.settings import look_up
+from tdcore.stopping import stoppable
 from tdcore.studies import conduct, hire
-from tdlab import exports, materials, study_table
+from tdcore.studies.failures import blaming, explain
+from tdlab import console, exports, materials, study_table
+from tdlab.interruption import Interruption
+from tdlab.output_folder import OutputFolder
 
-INTERRUPTED = 130
+RUN_FILES = ("episodes.csv", "values.csv", "experiment.toml", "report.html")
+STUDY_FILES = ("summary.csv", "curves.csv", "experiment.toml", "report.html")
 
 
 def find(name: str) -> Document:
@@ -36,44 +38,59 @@ def find(name: str) -> Document:
 def override(document: Document, values: dict[str, Any]) -> Document:
     if values and document.experiment.events:
         raise ValueError("this experiment has changes or actions in it, so edit its file instead")
-    experiment = document.experiment.with_settings({n: read_value(v) for n, v in values.items()})
+    values = {name: read_value(value) for name, value in values.items()}
+    sharing = values.pop("same_experience", document.experiment.same_experience)
+    if not isinstance(sharing, bool):
+        raise ValueError(f"same_experience must be true or false, not {sharing!r}")
+    experiment = replace(document.experiment.with_settings(values), same_experience=sharing)
     return replace(document, experiment=experiment)
 
 
-@contextlib.contextmanager
-def _ctrl_c() -> Iterator[threading.Event]:
-    """The first Ctrl-C asks for a stop at the next safe point, and a second one insists."""
-    pressed = threading.Event()
+class Attempt:
+    """Work, and then the writing of whatever came of it, however it ended."""
 
-    def note(*_: Any) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, usual)
+    def __init__(self, out: OutputFolder, signals: Interruption) -> None:
+        self._out, self._signals = out, signals
+        self._failure: Exception | None = None
 
-    usual = signal.signal(signal.SIGINT, note)
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    @contextlib.contextmanager
+    def working(self) -> Iterator[None]:
+        """The first Ctrl-C asks for a stop at the next safe point, and a second one insists."""
+        try:
+            self._signals.postpone(1)
+            try:
+                yield
+            finally:
+                self._signals.postpone(math.inf)
+        except KeyboardInterrupt:
+            pass
+        except Exception as error:
+            self._failure = error
 
+    def raise_failure(self) -> None:
+        if self._failure is not None:
+            reason = explain(self._failure)
+            raise self._failure if reason is None else click.ClickException(reason)
 
-class Output:
-    """A folder of results. Unless one is named it is new, so that no earlier one is overwritten."""
+    def write(self, name: str, text: Callable[[], str], partial: bool) -> None:
+        """One file that cannot be made does not cost the others."""
+        try:
+            self._out.write(name, text(), partial)
+        except Exception as error:
+            self._failure = self._failure or error
 
-    def __init__(self, named: Path | None, source: str) -> None:
-        fresh = (Path("tdlab-results", str(count)) for count in itertools.count(1))
-        self._folder = named or next(each for each in fresh if not each.exists())
-        self._source = os.path.realpath(source)
+    def numbers_are_safe(self) -> None:
+        """Notes and plots can be slow, so Ctrl-C may insist again."""
+        self._signals.postpone(1)
 
-    def create(self) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-
-    def write(self, files: dict[str, str], partial: bool) -> None:
-        for name, text in files.items():
-            path = self._folder / (f"partial-{name}" if partial else name)
-            if os.path.realpath(path) == self._source:  # which is the user's own work
-                path = path.with_name(f"as-run-{path.name}")
-            write_atomically(path, text)
-            click.echo(f"Wrote {path}")
+    def tell(self, table: pd.DataFrame, status: str, heading: str = "") -> None:
+        """This comes last, as printing can fail too."""
+        rows = table.map(lambda each: console.as_printed(str(each))).to_string(index=False)
+        written = (f"Wrote {path}" for path in self._out.written)
+        click.echo("\n".join(filter(None, [heading, rows, status, *written])))
+        self.raise_failure()
+        if self._out.trouble:
+            raise click.ClickException(f"{self._out.trouble}. See above for where the results went")
 
 
 def _score(run: Run, name: str) -> dict[str, Any]:
@@ -85,94 +102,123 @@ def _score(run: Run, name: str) -> dict[str, Any]:
     return row
 
 
-def run(document: Document, out: Output) -> int:
-    experiment = document.experiment
+def _progress_bar(total: int, unit: str) -> Any:
+    return tqdm(total=total, unit=f" {unit}", unit_scale=True, leave=False)
+
+
+def run(document: Document, out: OutputFolder, signals: Interruption) -> None:
+    experiment, attempt = document.experiment, Attempt(out, signals)
     mover = experiment.race() if experiment.rivals else experiment.start(rewindable=False)
     runs = mover.runs if isinstance(mover, td.Race) else [mover]
     limit, names = experiment.settings.step_limit, agent_names(experiment.agents)
-    out.create()
-    total, unit = (limit, " steps") if limit else (experiment.settings.episodes, " episodes")
-    with _ctrl_c() as pressed, tqdm(total=total, unit=unit, unit_scale=True, leave=False) as bar:
-        while not mover.finished and not pressed.is_set():
-            mover.advance(seconds=0.1)
-            bar.update((runs[0].step_count if limit else runs[0].episode) - bar.n)
+    length = (limit, "steps") if limit else (experiment.settings.episodes, "episodes")
 
-    partial = not mover.finished
-    status = f"Partial: stopped after {runs[0].episode:,} episodes." if partial else "Finished."
-    status = " ".join([status, *dict.fromkeys(text for each in runs for text in td.diagnose(each))])
-    table = pd.DataFrame(map(_score, runs, names))
-    click.echo(f"{table.to_string(index=False)}\n{status}")
-    saved = replace(document, study=None, position=runs[0].step_count if len(runs) == 1 else None)
-    files = {
-        "episodes.csv": exports.as_csv(exports.history_frame(runs, names)),
-        "values.csv": exports.as_csv(exports.values_frame(runs, names)),
-        "experiment.toml": saved.text(),
-    }
-    out.write(files, partial)
+    def report(saved: Document) -> str:
+        from tdlab import report, summary
 
-    from tdlab import report, summary
+        views = [view for each in runs if each.episode for view in summary.summarise(each)]
+        return report.as_html(saved, document.title or "A tdlab run", status, table, views)
 
-    views = [view for each in runs for view in summary.summarise(each)]
-    html = report.as_html(saved, document.title or "A tdlab run", status, table, views)
-    out.write({"report.html": html}, partial)
-    return INTERRUPTED if partial else 0
+    with out.tried(RUN_FILES):
+        with (
+            attempt.working(),
+            _progress_bar(*length) as bar,
+            stoppable(signals.overdue),
+            blaming(),
+        ):
+            while not mover.finished and not signals.number:
+                mover.advance(seconds=0.1)
+                bar.update((runs[0].step_count if limit else runs[0].episode) - bar.n)
+        if not runs[0].step_count:
+            attempt.raise_failure()
+
+        partial, position = not mover.finished, runs[0].step_count if len(runs) == 1 else None
+        saved = replace(document, study=None, position=position)
+        episodes, values, settings, html = RUN_FILES
+        attempt.write(episodes, lambda: exports.as_csv(exports.history_frame(runs, names)), partial)
+        attempt.write(values, lambda: exports.as_csv(exports.values_frame(runs, names)), partial)
+        attempt.write(settings, saved.text, partial)
+        attempt.numbers_are_safe()
+
+        notes = dict.fromkeys(text for each in runs for text in td.diagnose(each))
+        status = f"Partial: stopped after {runs[0].episode:,} episodes." if partial else "Finished."
+        status, table = " ".join([status, *notes]), pd.DataFrame(map(_score, runs, names))
+        attempt.write(html, lambda: report(saved), partial)
+    attempt.tell(table, status)
 
 
-def plan_study(document: Document, values: dict[str, Any], sweeps: dict[str, Any]) -> Document:
+def plan_study(
+    document: Document,
+    values: dict[str, Any],
+    sweeps: dict[str, Any],
+    without_changes: bool = False,
+) -> Document:
     """A setting that is given one value is no longer swept."""
-    old = document.study
-    for name in values:
-        look_up(document.experiment.setting_names() | StudySettings.declared(), name, "setting")
+    old, declared = document.study, document.experiment.setting_names()
+    for name in values.keys() - {"same_experience"}:
+        look_up(declared | StudySettings.declared(), name, "setting")
+    if document.experiment.events and not without_changes:
+        raise ValueError(
+            "this experiment has mid-run changes or actions taken by hand, which a study cannot "
+            "repeat. Give --without-changes to study its first settings throughout"
+        )
     own = {name: value for name, value in values.items() if name in StudySettings.declared()}
     document = replace(document, experiment=replace(document.experiment, events=()), position=None)
     document = override(document, {name: v for name, v in values.items() if name not in own})
     sweep = {name: each for name, each in (old.sweep if old else {}).items() if name not in values}
+    sweep |= {name: read_swept(declared.get(name), each) for name, each in sweeps.items()}
     settings = (
         old.settings
         if old
         else StudySettings(points=min(document.experiment.settings.episodes, 500))
     )
-    return replace(
-        document,
-        study=Study(
-            document.experiment,
-            settings.replace(**own),
-            sweep | {name: list(map(read_value, each)) for name, each in sweeps.items()},
-        ),
-    )
+    plan = Study(document.experiment, settings.replace(**own), sweep)
+    try:
+        plan.check_runnable()
+    except ValueError as error:
+        raise ValueError(f"{error}. Here, give --set same_experience=false") from None
+    return replace(document, study=plan)
 
 
-def study(document: Document, out: Output, workers: int | None, scheduler: str | None) -> int:
-    plan = document.study
+def study(
+    document: Document,
+    out: OutputFolder,
+    signals: Interruption,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    plan, attempt, result = document.study, Attempt(out, signals), None
     assert plan is not None
-    total = len(plan.cells) * plan.settings.runs
-    out.create()
-    with (
-        contextlib.suppress(InterruptedError),
-        hire(plan, workers, scheduler) as hired,
-        _ctrl_c() as pressed,
-        tqdm(total=total, unit=" runs", unit_scale=True, leave=False) as bar,
-    ):
-        for result in conduct(plan, hired):
-            bar.update(result.progress[0] - bar.n)
-            if pressed.is_set():
-                raise InterruptedError  # which sends the workers home
+    total, source = len(plan.cells) * plan.settings.runs, document.text()
 
-    partial, status = not result.complete, study_table.progress(result, running=False)
-    table = study_table.table_frame(result)
-    click.echo(
-        f"{td.measures.MEASURES[plan.measure].title}\n{table.to_string(index=False)}\n{status}"
-    )
-    files = {
-        "summary.csv": exports.as_csv(result.to_frame()),
-        "curves.csv": exports.as_csv(result.curves_frame()),
-        "experiment.toml": document.text(),
-    }
-    out.write(files, partial)
+    def report(result: td.StudyResult) -> str:
+        from tdlab import report, study_plots
 
-    from tdlab import report, study_plots
+        views = study_plots.plots(result) if result.progress[0] else []
+        return report.as_html(document, document.title or "A tdlab study", status, table, views)
 
-    views = study_plots.plots(result)
-    html = report.as_html(document, document.title or "A tdlab study", status, table, views)
-    out.write({"report.html": html}, partial)
-    return INTERRUPTED if partial else 0
+    with out.tried(STUDY_FILES):
+        with (
+            attempt.working(),
+            hire(plan, workers, scheduler) as hired,
+            _progress_bar(total, "runs") as bar,
+            contextlib.closing(conduct(plan, hired)) as results,
+        ):
+            for result in results:
+                bar.update(result.progress[0] - bar.n)
+                if signals.number:
+                    break
+        if result is None or not result.progress[0]:
+            attempt.raise_failure()
+        if result is None:
+            return
+
+        partial, (summary, curves, settings, html) = not result.complete, STUDY_FILES
+        attempt.write(summary, lambda: exports.study_csv(result, result.to_frame()), partial)
+        attempt.write(curves, lambda: exports.study_csv(result, result.curves_frame()), partial)
+        attempt.write(settings, lambda: source, partial)
+        attempt.numbers_are_safe()
+
+        status, table = study_table.progress(result, running=False), study_table.table_frame(result)
+        attempt.write(html, lambda: report(result), partial)
+    attempt.tell(table, status, td.measures.MEASURES[plan.measure].title)

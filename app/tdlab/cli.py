@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from tdlab import console, interruption
 from tdlab.typed_values import many_values, one_value
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -71,7 +72,13 @@ out_option = click.option(
 )
 
 
-@click.group(invoke_without_command=True)
+class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        console.spell_what_cannot_be_printed()  # before --help, which comes before any callback
+        return super().main(*arguments, **options)
+
+
+@click.group(cls=Commands, invoke_without_command=True)
 @click.version_option(package_name="tdlab")
 @click.pass_context
 def main(context: click.Context) -> None:
@@ -148,12 +155,12 @@ def run(
     experiment: str, settings: dict[str, Any], out: Path | None, agent_files: tuple[Path, ...]
 ) -> None:
     """Play a preset, an experiment file or a link once, and write CSV and a report."""
-    from tdlab import batch
+    with interruption.listening() as signals, plain_errors():
+        from tdlab import batch
 
-    load_agent_files(agent_files)
-    with plain_errors():
+        load_agent_files(agent_files)
         document = batch.override(batch.find(experiment), settings)
-        raise SystemExit(batch.run(document, batch.Output(out, experiment)))
+        batch.run(document, batch.OutputFolder(out, experiment), signals)
 
 
 @main.command()
@@ -168,6 +175,11 @@ def run(
     callback=_assignments(many_values),
     help="Run each of these values. At most twice.",
 )
+@click.option(
+    "--without-changes",
+    is_flag=True,
+    help="Leave out the experiment's mid-run changes and actions, which a study cannot repeat.",
+)
 @click.option("--workers", type=click.IntRange(1), help="Cores to use, instead of all.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @out_option
@@ -177,18 +189,19 @@ def study(
     runs: int | None,
     settings: dict[str, Any],
     sweeps: dict[str, Any],
+    without_changes: bool,
     out: Path | None,
     agent_files: tuple[Path, ...],
     **where: Any,
 ) -> None:
     """Run a preset, an experiment file or a link from many seeds, and write CSV and a report."""
-    from tdlab import batch
-
-    load_agent_files(agent_files)
     settings |= {} if runs is None else {"runs": runs}
-    with plain_errors():
-        document = batch.plan_study(batch.find(experiment), settings, sweeps)
-        raise SystemExit(batch.study(document, batch.Output(out, experiment), **where))
+    with interruption.listening() as signals, plain_errors():
+        from tdlab import batch
+
+        load_agent_files(agent_files)
+        document = batch.plan_study(batch.find(experiment), settings, sweeps, without_changes)
+        batch.study(document, batch.OutputFolder(out, experiment), signals, **where)
 
 
 @main.command(name="list")

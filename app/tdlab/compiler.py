@@ -1,7 +1,9 @@
 """Filling the disk cache of compiled code ahead of use."""
 
+import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Iterator
 
 import tdcore as td
@@ -17,12 +19,16 @@ def compile_all() -> Iterator[str]:
         yield kind.title
 
 
+def _leave_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
+
+
 def when_idle() -> None:
     """For a process of its own, which yields to the server and goes when the server does."""
-    parent = os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(19)
-    for _ in compile_all():
-        if os.getppid() != parent:
-            return
+    list(compile_all())

@@ -209,6 +209,7 @@ class Dashboard:
         if not self._study:
             self._study = StudyView(
                 experiment=lambda: self._sidebar.experiment,
+                played=lambda: self._played,
                 open_document=self._open,
                 soon=self._soon,
                 download=functools.partial(self._grid.ask, "saveText"),
@@ -241,6 +242,7 @@ class Dashboard:
 
     def _note_loaded(self, experiment: Experiment) -> None:
         self._loads += 1
+        self._played = experiment  # unlike `_replayable`, never one that has been replaced
         self._show_world(experiment.world)
         if self._study:
             self._study.show(experiment)
@@ -313,6 +315,7 @@ class Dashboard:
         self._portraits.close_with(frame.closing)
         # Winding past a change moves the sliders, unless the user has just moved one.
         if frame.experiment and frame.loads == self._loads:
+            self._played = self._replayable
             self._sidebar.follow(frame.experiment)
             self._show_world(frame.experiment.world)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tdcore import Run
+from tdcore import Run, StudyResult
 from tdcore.calculation import action_name
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -23,6 +23,12 @@ def as_csv(frame: pd.DataFrame) -> str:
     return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
 
 
+def study_csv(result: StudyResult, frame: pd.DataFrame) -> str:
+    """One of the result's frames. A swept value that is off would be a blank, as if unknown."""
+    swept = [name for name in result.swept_columns if frame[name].isna().any()]
+    return as_csv(frame.astype(dict.fromkeys(swept, object)).fillna(dict.fromkeys(swept, "none")))
+
+
 def _stacked(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
     for frame, name in zip(frames, names, strict=True):
         if len(frames) > 1:
@@ -37,12 +43,14 @@ def history_frame(runs: list[Run], names: list[str]) -> pd.DataFrame:
 
 
 def _values(run: Run) -> pd.DataFrame:
-    world, (states, actions) = run.current_world, np.nonzero(run.world.offered)
+    world = run.current_world
+    listed = world.offered & world.standable[:, None]
+    states, actions = np.nonzero(listed)
     columns: dict[str, Any] = {"state": states}
     if world.grid:
         columns["y"], columns["x"] = np.divmod(states // world.grid.sheets, world.grid.width)
     columns["action"] = actions
-    columns["move"] = [action_name(world, s, a) for s, a in np.argwhere(world.offered).tolist()]
+    columns["move"] = [action_name(world, s, a) for s, a in np.argwhere(listed).tolist()]
     if run.fixed_policy is None:
         columns["q"] = run.q[states, actions]
     if run.v is not None:

@@ -18,7 +18,7 @@ def as_html(
     document: Document, title: str, status: str, table: pd.DataFrame, views: list[Any]
 ) -> str:
     validation.silence(FIXED_SIZING_MODE)  # which mistakes a plot that is sized by its frame
-    script, plots = components([hv.render(view) for view in views])
+    script, plots = components([hv.render(view) for view in views]) if views else ("", ())
     template = jinja2.Template(
         (ASSETS / "report.html").read_text(encoding="utf-8"), autoescape=True
     )
@@ -28,7 +28,7 @@ def as_html(
         status=status,
         table=table,
         source=document.text(),
-        bokeh=Resources("inline", components=["bokeh"]).render_js(),
+        bokeh=Resources("inline", components=["bokeh"]).js_raw,  # not every loaded model's scripts
         script=script,
         plots=plots,
     )

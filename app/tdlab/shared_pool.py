@@ -1,31 +1,36 @@
 """The worker processes that every tab's studies share."""
 
 import importlib
-from concurrent.futures import ThreadPoolExecutor
+import threading
 
 import loky
 
-from tdcore.studies.workers import Workers, pool
+from tdcore.studies.pools import ProcessPool
+from tdcore.studies.workers import Workers
 from tdlab import limits, materials
 
 NICENESS = 10  # the pages come first
+COMPILING_SECONDS = 100  # allowed to a job beside its run, as the workers may be starved
 
 
 class SharedPool:
     def __init__(self) -> None:
         self.cores = loky.cpu_count()  # which heeds a container's limit
-        self._keeper = ThreadPoolExecutor(1)  # loky keeps a pool for each thread that asks
+        self._pool: ProcessPool | None = None  # not before the server has forked
+        self._lock = threading.Lock()
 
     def workers(self) -> Workers:
         """There is one worker more than a study may use, so none can keep the others waiting."""
-        hired = self._keeper.submit(pool, self.cores + 1, NICENESS).result()
-        return hired._replace(slots=self.cores, most_seconds=limits.LONGEST_STUDY_RUN)
+        with self._lock:
+            if self._pool is None:
+                longest_job = limits.LONGEST_STUDY_RUN + COMPILING_SECONDS
+                self._pool = ProcessPool(self.cores + 1, NICENESS, longest_job)
+        return Workers(self._pool.submit, lambda: self.cores, limits.LONGEST_STUDY_RUN)
 
     def warm_up(self) -> None:
         """The workers and HoloViews each take a second or so to start."""
-        executor = self.workers().executor
         for _ in range(self.cores + 1):
-            executor.submit(_start_an_agent)
+            self.workers().submit(_start_an_agent, threading.Event())
         importlib.import_module("tdlab.study_plots")
 
 

@@ -1,22 +1,20 @@
 """The controls that turn an experiment into a study."""
 
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import panel_material_ui as pmui
 
 from tdcore import Experiment, Study, StudySettings
-from tdcore.files import plain_value, read_value
+from tdcore.files import plain_value, read_swept
 from tdcore.measures import MEASURES
 from tdcore.schedules import Rate
 from tdcore.settings import Choice, Number, Pair, Setting, Switch
 from tdcore.studies.plan import UNSWEPT
 from tdlab.fields import Field, column, menu
 from tdlab.forms import Form
-from tdlab.typed_values import many_values
+from tdlab.typed_values import many_values, typed
 
 NOTHING = "Nothing"
 
@@ -29,13 +27,6 @@ def _usual_values(setting: Setting) -> Sequence[Any]:
         whole = isinstance(setting.clean(setting.softbounds[0]), int)
         return sorted({round(each) if whole else float(f"{each:.3g}") for each in values})
     return [False, True] if isinstance(setting, Switch) else [0.05, 0.1, 0.2, 0.5, 1]
-
-
-def _typed(values: Sequence[Any]) -> str:
-    plain = list(map(plain_value, values))
-    if any(isinstance(each, dict | list | tuple) for each in plain):
-        return json.dumps(plain, separators=(", ", " = "))  # which is also TOML
-    return ", ".join(str(each).lower() for each in plain)
 
 
 class SweepField:
@@ -64,7 +55,7 @@ class SweepField:
 
     def set(self, name: str, values: Sequence[Any]) -> None:
         self.name = name
-        self._text.show(_typed(values))
+        self._text.show(typed(list(map(plain_value, values))))
 
     def _choose(self, name: str) -> None:
         self.set(name, _usual_values(self._settings[name]) if name else [])
@@ -74,7 +65,7 @@ class SweepField:
     def values(self) -> list[Any]:
         if not (values := many_values(self._values.value)):
             raise ValueError("type the values to sweep, with commas between them")
-        return list(map(read_value, values))
+        return read_swept(self._settings.get(self.name), values)
 
 
 class StudyForm:
@@ -118,7 +109,9 @@ class StudyForm:
         measures = {
             each.title: name
             for name, each in MEASURES.items()
-            if (each.probe or not run.step_limit) and (run.test_episodes or "test" not in name)
+            if (each.probe or not run.step_limit)
+            and (run.test_episodes or "test" not in name)
+            and (experiment.world.knows_success or name != "success")
         }
         if self._settings.measure not in (None, *measures.values()):
             self._settings = self._settings.replace(measure=None, plot_from=None, plot_to=None)
@@ -137,4 +130,4 @@ class StudyForm:
         if len(set(names)) < len(names):
             raise ValueError("the two sweeps must be of different settings")
         sweep = {each.name: each.values() for each in self._sweeps if each.name}
-        return Study(replace(experiment, events=()), self._settings, sweep)
+        return Study(experiment, self._settings, sweep)

@@ -10,9 +10,10 @@ from bokeh.models import NumeralTickFormatter
 from tdcore import StudyResult
 from tdcore.calculation import number
 from tdcore.measures import MEASURES
+from tdcore.naming import told_apart
 from tdlab import palette, resources
 from tdlab.curves import lowest_worth_showing
-from tdlab.study_table import setting_name, table_frame, value_name
+from tdlab.study_table import setting_names, table_frame, value_names
 from tdlab.summary import load_bokeh
 
 MOST_CURVES, MOST_POINTS = 10, 500
@@ -113,7 +114,8 @@ def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overl
         for each in (result.mean(measure), result.margin(measure))
     )
     axes, x = ("Step" if result.plan.by_steps else "Episode", kind.title), result.x(measure)[every]
-    lines = [Line(setting_name(result, index), x, means[index], margins[index]) for index in shown]
+    names = setting_names(result)
+    lines = [Line(names[index], x, means[index], margins[index]) for index in shown]
     low, high = _limits(result, means[shown, -1])
     known = np.append(means[shown][np.isfinite(means[shown])], 0)
     floor = lowest_worth_showing(known, known.max())
@@ -129,14 +131,16 @@ def _summary_title(result: StudyResult, measure: str | None) -> str:
     return f"{kind.title}, {'after' if kind.running_total else 'mean over'} {span}"
 
 
+def _are_numbers(values: Any) -> bool:
+    return all(isinstance(v, int | float | np.number) and not isinstance(v, bool) for v in values)
+
+
 def _positions(result: StudyResult, name: str) -> tuple[Any, Any]:
     """Where each swept value lies on an axis, and ticks if the values are not numbers."""
     values = result.plan.sweep[name]
-    if all(
-        isinstance(each, int | float | np.number) and not isinstance(each, bool) for each in values
-    ):
+    if _are_numbers(values):
         return np.array(values, float), None
-    return np.arange(len(values)), [(i, value_name(result, name, v)) for i, v in enumerate(values)]
+    return np.arange(len(values)), list(enumerate(value_names(result, name)))
 
 
 def _details(result: StudyResult, measure: str | None, cells: Any) -> list[Any]:
@@ -154,7 +158,8 @@ def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overl
     low, high = _limits(result)
     margin = np.where(margin >= high - low, np.nan, margin)  # it would only flood the plot
     rows, x = _rows(result)[:, order], x[order]
-    lines = [Line(setting_name(result, row[0], 1), x, mean[row], margin[row]) for row in rows]
+    names = setting_names(result, leave_out=1)
+    lines = [Line(names[row[0]], x, mean[row], margin[row]) for row in rows]
     cells, colours = rows.ravel(), np.resize(palette.RUNS, len(rows)).repeat(len(x))
     shapes = np.where(diverged[cells], "x", "circle")
     marks = hv.Scatter(
@@ -181,7 +186,7 @@ def heat_maps(result: StudyResult, measure: str | None = None) -> list[hv.Overla
     declared, size = plan.experiment.setting_names(), summary[0].size
     axes = [str(declared[name].label) for name in plan.sweep]
     texts = [
-        [number(v) if isinstance(v, int | float) else value_name(result, name, v) for v in values]
+        told_apart(list(map(number, values))) if _are_numbers(values) else value_names(result, name)
         for name, values in plan.sweep.items()
     ]
     x, y = map(np.array, zip(*itertools.product(*texts), strict=True))

@@ -1,5 +1,6 @@
 """A study's result in words and as a table, which needs no plotting library."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -7,20 +8,23 @@ import pandas as pd
 
 from tdcore import StudyResult
 from tdcore.calculation import number
-from tdcore.naming import describe
+from tdcore.naming import describe, told_apart
 
 
-def value_name(result: StudyResult, name: str, value: Any) -> str:
+def value_names(result: StudyResult, name: str) -> list[str]:
     setting = result.plan.experiment.setting_names()[name]
-    return describe(setting, value)
+    return told_apart([describe(setting, value) for value in result.plan.sweep[name]])
 
 
-def setting_name(result: StudyResult, index: int, leave_out: int = 0) -> str:
-    """A setting's name, without its first swept values."""
-    cell = result.plan.cells[index]
-    values = [value_name(result, *each) for each in list(cell.values.items())[leave_out:]]
-    named = [cell.name] if result.plan.shape[0] > 1 or not values else []
-    return ", ".join(named + values)
+def setting_names(result: StudyResult, leave_out: int = 0) -> list[str]:
+    """Each setting's name, without its first swept values."""
+    plan = result.plan
+    points = itertools.cycle(itertools.product(*(value_names(result, name) for name in plan.sweep)))
+    named = plan.shape[0] > 1 or len(plan.sweep) <= leave_out
+    return [
+        ", ".join([cell.name, *values[leave_out:]] if named else values[leave_out:])
+        for cell, values in zip(plan.cells, points, strict=False)
+    ]
 
 
 def table_frame(result: StudyResult, measure: str | None = None) -> pd.DataFrame:
@@ -32,7 +36,7 @@ def table_frame(result: StudyResult, measure: str | None = None) -> pd.DataFrame
 
     return pd.DataFrame(
         {
-            "setting": [setting_name(result, index) for index in range(len(result.plan.cells))],
+            "setting": setting_names(result),
             "runs": result.runs.ravel(),
             "diverged": result.diverged.ravel(),
             "overall": written(result.summary(measure), result.summary_margin(measure)),

@@ -17,6 +17,7 @@ from panel.custom import JSComponent
 from tdcore import Document, Experiment, Study, StudyResult
 from tdcore.own_agents import describe_error
 from tdcore.studies import conduct
+from tdcore.studies.failures import explain
 from tdlab import exports, limits, materials, resources, study_table
 from tdlab.crowding import CROWD
 from tdlab.fields import Field, button, menu, remark
@@ -29,6 +30,11 @@ SLOWEST_PICTURES = 5.0
 YOURS = "What the sidebar describes"
 HELP = "The sidebar sets the world and the agents; add rivals under Race to compare several."
 CLICK = "Click a mark or a row of the table to watch one of that setting's runs."
+LEAVE_OUT = "Leave out the run's changes"
+CHANGED = (
+    "the run has mid-run changes or actions taken by hand, which a study cannot repeat. "
+    f"Switch on “{LEAVE_OUT}” to study the sidebar's settings from the first step"
+)
 
 
 def _readable(result: StudyResult) -> bool:
@@ -38,6 +44,12 @@ def _readable(result: StudyResult) -> bool:
 
 def _next_picture(result: StudyResult) -> float:
     return time.monotonic() + min(1 + result.seconds / 2, SLOWEST_PICTURES)
+
+
+def _stopped_by(error: Exception) -> str:
+    if (reason := explain(error)) is None:
+        logging.getLogger(__name__).exception("The study stopped")
+    return f"The study stopped: {(reason or describe_error(error)).rstrip('.')}."
 
 
 class ChoiceTable(JSComponent):
@@ -52,13 +64,16 @@ class StudyView:
     def __init__(
         self,
         experiment: Callable[[], Experiment],
+        played: Callable[[], Experiment],
         open_document: Callable[[Document], None],
         soon: Callable[..., None],
         download: Callable[[str, str], None],
         changed: Callable[[], None],
         watched: Callable[[], bool],
     ) -> None:
-        self._watched = watched
+        """`experiment` is the sidebar's, and `played` the run's, with its changes and actions."""
+        self._watched, self._played, self._changed = watched, played, changed
+        self._left_out: Experiment | None = None
         self._experiment, self._open, self._soon = experiment, open_document, soon
         self._result: StudyResult | None = None
         self._first: StudyResult | None = None
@@ -71,13 +86,18 @@ class StudyView:
             menu("Study", "The book's experiments, which you can then change.", titles, YOURS),
         )
         self._about, self._form = remark(HELP), StudyForm(changed)
+        about = "The run keeps them. The study has the sidebar's settings throughout."
+        self._leave_out = Field(
+            self._leave_changes_out,
+            pmui.Switch(label=LEAVE_OUT, description=about, size="small", visible=False),
+        )
         self._progress = pmui.LinearProgress(value=0, sizing_mode="stretch_width", margin=(6, 10))
         self._status = remark()
         self._status.css_classes = ["study-status"]
 
         def export() -> None:
-            if self._result:
-                download("study.csv", exports.as_csv(self._result.curves_frame()))
+            if result := self._result:
+                download("study.csv", exports.study_csv(result, result.curves_frame()))
             else:
                 self._say("There is nothing to download until a study has run.")
 
@@ -88,10 +108,10 @@ class StudyView:
         ]
         self._figures, self._table = resources.region("gallery"), ChoiceTable(margin=8)
         self._table.param.watch(lambda event: self._watch(event.new[1]), "chosen")
-        controls = (self._book.view, self._about, self._form.view, pn.FlexBox(*buttons))
+        controls = (self._book.view, self._about, self._form.view, self._leave_out.view)
         self.panel = resources.region(
             "workspace",
-            resources.region("study-controls", *controls),
+            resources.region("study-controls", *controls, pn.FlexBox(*buttons)),
             resources.region(
                 "study-results", self._progress, self._status, self._figures, self._table
             ),
@@ -102,6 +122,15 @@ class StudyView:
         self._form.offer(experiment)
         book = self._books.get(self._title)
         self._book.show(self._title if book and book.experiment == experiment else YOURS)
+        self._offer_to_leave_out()
+
+    def _offer_to_leave_out(self) -> None:
+        self._leave_out.view.visible = bool(self._played().events)
+        self._leave_out.show(self._left_out == self._played())
+
+    def _leave_changes_out(self, on: bool) -> None:
+        self._left_out = self._played() if on else None
+        self._changed()
 
     def experiment_to_return_to(self) -> Experiment | None:
         """The whole study's, if the sidebar still shows the one setting that was clicked."""
@@ -111,29 +140,39 @@ class StudyView:
         return self._result.plan.experiment
 
     def open(self, study: Study, about: str) -> None:
-        self._clicked = None
+        self._clicked = self._left_out = None
+        self._clear()
         self._form.adopt(study)
         self.start(about)
 
     def plan(self) -> Study:
-        return self._form.plan(self._experiment())
+        played = self._played()
+        whole = played.events and played != self._left_out
+        return self._form.plan(played if whole else self._experiment())
+
+    def _clear(self) -> None:
+        self.cancel()
+        self._cancelled, self._result = threading.Event(), None
+        self._figures.objects, self._table.rows, self._progress.value = [], [], 0
 
     def _say(self, text: str) -> None:
         self._status.object = html.escape(text[:1].upper() + text[1:])
 
     def start(self, about: str = "") -> None:
+        self._offer_to_leave_out()
         try:
             plan = self.plan()
+            if plan.experiment.events:
+                raise ValueError(CHANGED)
+            plan.check_runnable()
             title = next((name for name, each in self._books.items() if each.study == plan), YOURS)
             plan = limits.fit_study(plan)
         except ValueError as error:
             self._say(f"{error}.")
             return
-        self.cancel()
-        self._cancelled = threading.Event()
-        self._title, self._result = title, None
+        self._clear()
+        self._title = title
         self._book.show(title)
-        self._figures.objects, self._table.rows, self._progress.value = [], [], 0
         self._about.object = html.escape(
             about or (self._books[title].about if title in self._books else HELP)
         )
@@ -148,15 +187,17 @@ class StudyView:
             if cancelled is self._cancelled:  # no newer study has begun
                 self._soon(callback, *arguments)
 
-        def show(result: StudyResult, running: bool) -> None:
+        def show(result: StudyResult, running: bool, failure: str = "") -> None:
+            if not running and not result.complete:  # at once, as drawing takes a while
+                send(self._report, result, running, failure)
             if result.progress[0]:
                 send(self._reveal, *self._draw(result))
-            send(self._report, result, running)
+            send(self._report, result, running, failure)
 
-        result, drawn = None, False
+        result, drawn, failure = None, False, ""
         draw_at = report_at = time.monotonic() + PATIENCE
         try:
-            with contextlib.closing(conduct(plan, POOL.workers())) as results:  # type: ignore[type-var]
+            with contextlib.closing(conduct(plan, POOL.workers(), cancelled)) as results:
                 for result in results:
                     while not self._watched() and not cancelled.wait(0.5):
                         pass
@@ -176,15 +217,15 @@ class StudyView:
                     if now >= report_at:
                         send(self._report, result.snapshot(), True)
                         report_at = now + 1
-            if result:
-                show(result, False)
         except Exception as error:
-            if not isinstance(error, ValueError):
-                logging.getLogger(__name__).exception("The study stopped")
-            send(
-                self._say,
-                f"The study stopped. {describe_error(error).removeprefix('ValueError: ')}",
-            )
+            failure = _stopped_by(error)
+        try:
+            if result and cancelled is self._cancelled:
+                show(result, False, failure)
+            else:
+                send(self._say, failure)
+        except Exception as error:
+            send(self._say, failure or _stopped_by(error))
 
     def _draw(self, result: StudyResult) -> tuple[list[Any], list[list[str]]]:
         """The plots and the table's rows, on the study's thread, as HoloViews is slow."""
@@ -215,9 +256,14 @@ class StudyView:
         self._table.rows = rows
         self._figures.objects = [pn.pane.Bokeh(figure, margin=4) for figure in figures]
 
-    def _report(self, result: StudyResult, running: bool) -> None:
+    def _report(self, result: StudyResult, running: bool, failure: str = "") -> None:
         self._result, (done, planned) = result, result.progress
         if self._first is None or self._first.plan is not result.plan or self._first.seconds < 2:
             self._first = result
         self._progress.value = round(100 * done / planned)
-        self._say(f"{study_table.progress(result, running, self._first)} {CLICK}")
+        sentences = (
+            failure,
+            study_table.progress(result, running, self._first),
+            CLICK if done else "",
+        )
+        self._say(" ".join(filter(None, sentences)))

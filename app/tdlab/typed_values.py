@@ -1,9 +1,13 @@
 """Settings' values as people type them, at the command line or in the page."""
 
 import contextlib
+import json
 import re
 import tomllib
+from collections.abc import Sequence
 from typing import Any
+
+ITEM = r"""\{[^{}]*\}|"[^"]*"|[^\s,;\[\]]+"""  # a schedule, quoted text or a word
 
 
 def one_value(text: str) -> Any:
@@ -22,4 +26,14 @@ def many_values(text: str) -> list[Any]:
             return values
     if re.search(r"\d,\d", text) and re.search(r"\S[\s;]+\S", text) and "." not in text:
         raise ValueError(f"{text!r} may have decimal commas: write 0.5 for a half")
-    return [one_value(word) for word in re.findall(r"[^\s,;\[\]]+", text)]
+    # Only the setting can say whether "none" means off, so here it stays a word.
+    return ["none" if (v := one_value(item)) is None else v for item in re.findall(ITEM, text)]
+
+
+def typed(values: Sequence[Any]) -> str:
+    """What `many_values` reads as these plain values: bare words if they will do, or else TOML."""
+    words = ", ".join(str(each).lower() for each in values)
+    with contextlib.suppress(ValueError):
+        if many_values(words) == list(values):
+            return words
+    return json.dumps(values, separators=(", ", " = "), ensure_ascii=False)

@@ -3,4 +3,4 @@
 from tdcore.studies.conducting import conduct, study
 from tdcore.studies.plan import Cell, Study, StudySettings
 from tdcore.studies.result import StudyResult
-from tdcore.studies.workers import Workers, hire, pool
+from tdcore.studies.workers import Workers, hire

@@ -2,15 +2,20 @@
 
 import collections
 import math
+import threading
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 from tdcore.agents import Agent
 from tdcore.experiment import Experiment
 from tdcore.machine import RunSettings
+from tdcore.stopping import stop_point
+from tdcore.studies.failures import WorkerDied
 from tdcore.studies.plan import Study, StudySettings
 from tdcore.studies.result import StudyResult
 from tdcore.studies.running import Job, Tally, blank_tally, do_job
@@ -22,6 +27,7 @@ STRAND_EPISODES = 300_000  # with fewer, setting up a job costs too large a shar
 STRAND_NUMBERS = 10**7  # in all the strands' tallies, unless one for each setting takes more
 SHORTEST_JOB, LONGEST_JOB = 0.003, 0.3  # seconds
 POLL_SECONDS = 0.1
+MOST_DEATHS = 3  # of workers in a row, at one job, before the job is taken for the cause
 
 
 def _strand_count(plan: Study) -> int:
@@ -32,41 +38,69 @@ def _strand_count(plan: Study) -> int:
     return min(max(min(wanted, affordable) // cells, 1), runs)
 
 
-def conduct(plan: Study, workers: Workers) -> Iterator[StudyResult]:
-    """Yields the one result again and again as it fills in. To cancel, stop asking for it."""
+def conduct(
+    plan: Study, workers: Workers, stop: threading.Event | None = None
+) -> Generator[StudyResult, None, None]:
+    """Yields the one result again and again as it fills in, first while it is still empty.
+
+    To cancel, close the generator, or set `stop` from any thread. It is set when the study ends.
+    """
+    plan.check_runnable()
+    stop = stop or threading.Event()
     cells, runs, measures = plan.cells, plan.settings.runs, plan.measures
     count = _strand_count(plan)
     blank = blank_tally(len(measures), plan.points)
     result = StudyResult(plan, [[blank] * count for _ in cells])
     waiting = collections.deque((cell, s) for s in range(count) for cell in range(len(cells)))
-    under_way: dict[Future[Tally], tuple[int, int]] = {}
+    under_way: dict[Future[Tally | None], tuple[int, int]] = {}
+    deaths: collections.Counter[tuple[int, int]] = collections.Counter()
     began, first_seed = time.monotonic(), plan.experiment.settings.seed
     first_answer = math.inf  # until then the workers may be starting, or compiling
 
     def seeds(strand: int) -> range:
         return range(first_seed + strand, first_seed + runs, count)
 
+    def next_job(cell: int, strand: int) -> Job:
+        # Jobs are short at first, so that every setting soon has something to show.
+        seconds = 0.0
+        if any(each.done for each in result.strands[cell]):
+            at_work = time.monotonic() - first_answer
+            seconds = min(SHORTEST_JOB + at_work / max(len(cells), 3), LONGEST_JOB)
+        parts = cells[cell].experiment, seeds(strand), measures, plan.ends
+        return Job(*parts, result.strands[cell][strand], seconds, workers.most_seconds)
+
+    def redo(place: tuple[int, int], death: WorkerDied) -> None:
+        """The strand's tally is as it was, so nothing shows in the result."""
+        deaths[place] += 1
+        if deaths[place] == MOST_DEATHS:
+            raise WorkerDied(
+                f"{MOST_DEATHS} workers in a row died ({death}) while running "
+                f"{plan.describe(place[0])}. It may crash, or need more memory than there is"
+            ) from None
+        waiting.appendleft(place)
+
     try:
-        while waiting or under_way:
-            while waiting and len(under_way) < workers.slots:
-                cell, strand = place = waiting.popleft()
-                # Jobs are short at first, so that every setting soon has something to show.
-                seconds = 0.0
-                if any(each.done for each in result.strands[cell]):
-                    at_work = time.monotonic() - first_answer
-                    seconds = min(SHORTEST_JOB + at_work / max(len(cells), 3), LONGEST_JOB)
-                parts = cells[cell].experiment, seeds(strand), measures, plan.ends
-                job = Job(*parts, result.strands[cell][strand], seconds, workers.most_seconds)
-                under_way[workers.executor.submit(do_job, job, workers.stop)] = place
-            for future in wait(under_way, POLL_SECONDS, FIRST_COMPLETED).done:
-                cell, strand = place = under_way.pop(future)
-                result.strands[cell][strand] = tally = future.result()
-                first_answer = min(first_answer, time.monotonic())
-                if tally.done < len(seeds(strand)):
-                    waiting.append(place)
+        yield result
+        while (waiting or under_way) and not stop.is_set():
+            stop_point()
+            slots = workers.slots()
+            while waiting and len(under_way) < slots:
+                place = waiting.popleft()
+                under_way[workers.submit(partial(do_job, next_job(*place)), stop)] = place
+            done = wait(under_way, POLL_SECONDS, FIRST_COMPLETED).done
             result.seconds = time.monotonic() - began
+            for future in sorted(done, key=lambda each: each.exception() is not None):
+                cell, strand = place = under_way.pop(future)
+                if isinstance(error := future.exception(), WorkerDied):
+                    redo(place, error)
+                elif tally := future.result():
+                    result.strands[cell][strand], deaths[place] = tally, 0
+                    first_answer = min(first_answer, time.monotonic())
+                    if tally.done < len(seeds(strand)):
+                        waiting.append(place)
             yield result
     finally:
+        stop.set()
         for future in under_way:
             future.cancel()
 
@@ -83,17 +117,27 @@ def study(
     """Run each agent from many seeds. `settings` are those of `RunSettings` and `StudySettings`.
 
     `sweep` maps up to two settings, of the agents, the world or the run, to lists of values.
+    An error or Ctrl-C on the way has what was done until then as its `partial_result`.
     """
     agents = [agents] if isinstance(agents, Agent) else list(agents)
     if not isinstance(world, World) or not agents:
         raise ValueError("a study needs a world and a list of at least one agent")
     own = {name: settings.pop(name) for name in StudySettings.declared() if name in settings}
+    sharing = settings.pop("same_experience", False)
     experiment = Experiment(
-        world, agents[0], RunSettings.of(world, **settings), rivals=tuple(agents[1:])
+        world, agents[0], RunSettings.of(world, **settings), (), tuple(agents[1:]), sharing
     )
     plan = Study(experiment, StudySettings(**own), sweep or {})
-    with hire(plan, workers, scheduler) as hired:
-        (result,) = collections.deque(conduct(plan, hired), maxlen=1)
+    result = None
+    try:
+        with hire(plan, workers, scheduler) as hired, closing(conduct(plan, hired)) as results:
+            result = next(results)
+            collections.deque(results, maxlen=0)
+    except BaseException as error:
+        vars(error)["partial_result"] = result
+        if result and (done := result.progress[0]):
+            error.add_note(f"The {done:,} runs that were done are in this error's partial_result.")
+        raise
     if result.diverged.any():
         warnings.warn(result.divergence(), RuntimeWarning, stacklevel=2)
     return result

@@ -1,5 +1,6 @@
 """What a study is to run."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -13,8 +14,9 @@ from tdcore.agents import Agent
 from tdcore.caching import cached_property
 from tdcore.experiment import Experiment
 from tdcore.measures import MEASURES
-from tdcore.naming import agent_names
-from tdcore.settings import Choice, Integer, Number, Settings
+from tdcore.naming import agent_names, describe
+from tdcore.settings import Choice, Integer, Number, Setting, Settings, Text
+from tdcore.worlds.base import UNKNOWN_SUCCESS
 
 MOST_CELLS = 10_000
 MOST_NUMBERS = 10**8  # settings × points × measures
@@ -57,6 +59,14 @@ class Cell(NamedTuple):
     experiment: Experiment
 
 
+def _as_kept(setting: Setting | None, value: Any) -> Any:
+    """Text may be given as rows or a mapping, but a file and a label need the text itself."""
+    if isinstance(setting, Text):
+        with contextlib.suppress(TypeError, ValueError):  # the cells say what is wrong
+            return setting.clean(value)
+    return value
+
+
 @dataclass(frozen=True)
 class Study:
     """The experiment's agent and rivals, at each value of up to two swept settings."""
@@ -77,6 +87,9 @@ class Study:
                 raise ValueError(f"the sweep of {name} must be a list of values, not {values!r}")
         if math.prod(self.shape) > MOST_CELLS:
             raise ValueError(f"a study can have at most {MOST_CELLS:,} settings")
+        declared = self.experiment.setting_names()
+        kept = {n: [_as_kept(declared.get(n), v) for v in each] for n, each in self.sweep.items()}
+        object.__setattr__(self, "sweep", kept)
         if math.prod(self.shape) * self.points * len(self.measures) > MOST_NUMBERS:
             raise ValueError("the study's curves would not fit in memory: give fewer `points`")
 
@@ -88,7 +101,22 @@ class Study:
             )
         if self.measure.startswith("test_") and not run.test_episodes:
             raise ValueError(f"measuring {self.measure} needs test_episodes")
+        if self.measure == "success" and not self.experiment.world.knows_success:
+            raise ValueError(UNKNOWN_SUCCESS)
         run.replace(seed=run.seed + self.settings.runs - 1)
+
+    def check_runnable(self) -> None:
+        """Files hold studies that fail this, and they must still open."""
+        if self.experiment.same_experience and self.experiment.rivals:
+            raise ValueError(
+                "each agent in a study acts for itself, so switch off Same experience "
+                "(same_experience), or watch a race instead"
+            )
+        if self.experiment.events:
+            raise ValueError(
+                "a study cannot repeat mid-run changes or actions taken by hand, "
+                "so leave them out of its experiment"
+            )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -106,6 +134,11 @@ class Study:
                 cells.append(Cell(name, values, alone))
         return cells
 
+    def describe(self, index: int) -> str:
+        """A cell's agent and swept values."""
+        cell, declared = self.cells[index], self.experiment.setting_names()
+        return ", ".join([cell.name, *(describe(declared[n], v) for n, v in cell.values.items())])
+
     @property
     def by_steps(self) -> bool:
         return self.experiment.settings.step_limit is not None
@@ -117,7 +150,9 @@ class Study:
     @property
     def measures(self) -> list[str]:
         """The chosen one, and those that cost next to nothing."""
-        usual = ["return", "discounted_return", "length", "success"]
+        usual = ["return", "discounted_return", "length"]
+        if self.experiment.world.knows_success:
+            usual.append("success")
         if self.by_steps:
             usual = ["cumulative_reward", "episodes"]
         elif self.experiment.settings.test_episodes:

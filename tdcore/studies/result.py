@@ -13,6 +13,7 @@ from tdcore.measures import MEASURES
 from tdcore.settings import look_up
 from tdcore.studies.plan import Study
 from tdcore.studies.running import Tally
+from tdcore.worlds.base import UNKNOWN_SUCCESS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,6 +70,8 @@ class StudyResult:
         return f"{text} The means leave them out." if runs else ""
 
     def _statistics(self, measure: str | None) -> tuple[Any, Any]:
+        if measure == "success" and not self.plan.experiment.world.knows_success:
+            raise ValueError(UNKNOWN_SUCCESS)
         rows = {name: row for row, name in enumerate(self.plan.measures)}
         row = look_up(rows, measure or self.plan.measure, "recorded measure")
         tallies = [strands[0] for strands in self.snapshot().strands]
@@ -102,11 +105,18 @@ class StudyResult:
         probed = MEASURES[measure or self.plan.measure].probe
         return ends if probed else (ends + np.append(0, ends[:-1]) + 1) / 2
 
+    @property
+    def swept_columns(self) -> list[str]:
+        """The frames' names for what was swept. A walk's `length` is not an episode's."""
+        taken = {"agent", "runs", "diverged", "episode", "step", *MEASURES}
+        return [f"swept_{name}" if name in taken else name for name in self.plan.sweep]
+
     def to_frame(self) -> "pd.DataFrame":
         """A row for each setting."""
         import pandas as pd
 
-        frame = pd.DataFrame([{"agent": cell.name, **cell.values} for cell in self.plan.cells])
+        rows = [(cell.name, *cell.values.values()) for cell in self.plan.cells]
+        frame = pd.DataFrame(rows, columns=["agent", *self.swept_columns])
         frame["runs"], frame["diverged"] = self.runs.ravel(), self.diverged.ravel()
         for name in self.plan.measures:
             mean, margin = self._statistics(name)

@@ -4,7 +4,6 @@ A setting's seeds are dealt into strands. A strand is tallied one run at a time,
 result does not depend on how its work was cut into jobs, or on where they ran.
 """
 
-import threading
 import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -18,8 +17,11 @@ from tdcore.experiment import Experiment
 from tdcore.machine import reseed
 from tdcore.measures import MEASURES
 from tdcore.runner import Runner
+from tdcore.stopping import stop_point
+from tdcore.studies.failures import blaming
 
-FIRST_BURST = 20_000  # steps; most runs are over in one call
+FIRST_BURST = 20_000  # steps at most; most runs are over in one call
+SLICE_SECONDS = 0.02  # between chances to stop
 
 
 @dataclass
@@ -54,10 +56,6 @@ class Job(NamedTuple):
     most_seconds: float  # for one run
 
 
-class Abandoned(Exception):
-    pass
-
-
 @compiled
 def _add_run(
     series: Any, ends: Any, binned: Any, totals: Any, mean: Any, squares: Any, runs: int
@@ -86,12 +84,12 @@ def _add_run(
 class Repeater(Runner):
     """One machine, wiped and reseeded for each run, since building it takes longer than a run."""
 
-    def __init__(self, job: Job, stop: threading.Event | None) -> None:
+    def __init__(self, job: Job) -> None:
         world, agent, settings = job.experiment.world, job.experiment.agent, job.experiment.settings
         if settings.step_limit:  # the steps alone end the run
             settings = settings.replace(episodes=min(settings.step_limit, 10**8))
         super().__init__(world, agent, settings, (), compiled=True, rewindable=False)  # type: ignore[arg-type]
-        self._job, self._halt = job, stop
+        self._job, self._opening_steps = job, 0  # none, until a run has shown the pace
         arrays, plain = changeable_arrays(self._machine)
         trail = self._machine.log.trail
         self._blanks = [(each, each.copy()) for each in arrays if each.size and each is not trail]
@@ -109,16 +107,17 @@ class Repeater(Runner):
             self._restore(None)
 
     def play(self, steps: int, episodes: int, began: float) -> None:
-        self._go(min(steps, self._stop, self.step_count + FIRST_BURST), episodes)
+        stop_point()
+        if self._opening_steps:
+            self._go(min(steps, self._stop, self.step_count + self._opening_steps), episodes)
         while self.step_count < steps and self.episode < episodes and not self.diverged:
-            if self._halt and self._halt.is_set():
-                raise Abandoned
+            stop_point()
             if time.perf_counter() - began > self._job.most_seconds:
                 raise ValueError(
                     f"one run took more than {self._job.most_seconds:g} s, which is this server's "
                     "limit. Shorten it, or use `tdlab study` on your own machine"
                 )
-            self._play(steps, episodes, seconds=0.05)
+            self._play(steps, episodes, seconds=SLICE_SECONDS)
 
     def work(self) -> Tally:
         job, by_steps = self._job, self.settings.step_limit is not None
@@ -156,16 +155,17 @@ class Repeater(Runner):
                     row[...] = column
                 tally.runs += 1
                 _add_run(series, job.ends, binned, totals, tally.mean, tally.squares, tally.runs)
-            if (began := time.perf_counter()) > deadline:
+            before, began = began, time.perf_counter()
+            if began > deadline:
                 break
+            pace = self.step_count / (began - before + 1e-9)
+            self._opening_steps = min(int(pace * SLICE_SECONDS), FIRST_BURST)
         return tally
 
 
-def do_job(job: Job, stop: threading.Event | None = None) -> Tally:
-    try:
-        return Repeater(job, stop).work()
-    except Abandoned:
-        return job.tally
+def do_job(job: Job) -> Tally:
+    with blaming():
+        return Repeater(job).work()
 
 
 def blank_tally(measures: int, points: int) -> Tally:

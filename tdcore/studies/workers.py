@@ -1,68 +1,90 @@
 """Where a study's jobs run: threads, a pool of processes, or a Dask cluster."""
 
 import contextlib
+import functools
 import math
 import os
-import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from typing import Any, NamedTuple
 
+from tdcore.studies.failures import WorkerDied
 from tdcore.studies.plan import Study
 
 SMALL_STUDY = 200_000  # episodes, which are usually over before a process could start
-IDLE_SECONDS = 60  # after which a pool's processes leave
+CLUSTER_PATIENCE = 15.0  # seconds for which a scheduler may have no workers
 
 
 class Workers(NamedTuple):
-    executor: Executor
-    slots: int  # jobs to keep under way
-    stop: threading.Event | None = None  # a thread can be told to abandon a long run
+    submit: Callable[[Callable[[], Any], threading.Event], Future[Any]]  # a job, and its stop
+    slots: Callable[[], int]  # jobs to keep under way, which is asked again and again
     most_seconds: float = math.inf  # for one run
 
 
-def _prepare_process(niceness: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
-    if hasattr(os, "nice"):
-        os.nice(niceness)
+@functools.cache
+def _kept_pool(count: int, _owner: int) -> Any:
+    """Kept between studies, but not across a fork, which has none of its threads."""
+    from tdcore.studies.pools import ProcessPool
+
+    return ProcessPool(count)
 
 
-def pool(count: int | None = None, niceness: int = 0) -> Workers:
-    """Kept between studies. Unlike the standard pool, it does not run the caller's script again."""
-    import loky
+class _Census:
+    """Counts a cluster's threads, which may come and go."""
 
-    count = count or loky.cpu_count()
-    executor = loky.get_reusable_executor(
-        count, timeout=IDLE_SECONDS, initializer=_prepare_process, initargs=(niceness,)
-    )
-    return Workers(executor, 2 * count)
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address, self._threads = client, address, 0
+        self._counted_at, self._staffed_at = -math.inf, time.monotonic()
+
+    def slots(self) -> int:
+        if (now := time.monotonic()) - self._counted_at > 1:
+            if self._client.status != "running":
+                raise CancelledError
+            self._threads, self._counted_at = sum(self._client.nthreads().values()), now
+            if self._threads:
+                self._staffed_at = now
+            elif now - self._staffed_at > CLUSTER_PATIENCE:
+                raise ValueError(
+                    f"the Dask scheduler at {self._address} has had no workers for "
+                    f"{CLUSTER_PATIENCE:g} s. Start some with: dask worker {self._address}"
+                )
+        return 2 * max(self._threads, 2)  # a cluster that adapts must see work to grow
+
+
+@contextlib.contextmanager
+def _cluster(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise ValueError("a scheduler needs Dask: install tdlab with its dask extra") from None
+    with Client(address, set_as_default=False, timeout=10) as client:
+        executor = client.get_executor(pure=False)
+        try:
+            yield Workers(lambda job, _stop: executor.submit(job), _Census(client, address).slots)
+        except KilledWorker:  # the scheduler has already tried it on others
+            raise WorkerDied("one job killed every Dask worker that tried it") from None
+        except CancelledError:
+            raise ConnectionError(f"the Dask scheduler at {address} was lost") from None
 
 
 @contextlib.contextmanager
 def hire(plan: Study, count: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+    # These are slow to import, and only a study needs them.
+    import loky
+
+    from tdcore.studies.pools import ThreadPool
+
     if count is not None and count < 1:
         raise ValueError(f"workers must be a whole number from 1 up, not {count!r}")
     size = len(plan.cells) * plan.settings.runs * plan.length
+    cores = count or loky.cpu_count()  # which heeds a container's limit
     if scheduler:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise ValueError("a scheduler needs Dask: install tdlab with its dask extra") from None
-        with Client(scheduler, set_as_default=False, timeout=10) as client:
-            threads = max(sum(client.nthreads().values()), 2)
-            yield Workers(client.get_executor(pure=False), 2 * threads)
-    elif count == 1 or (count is None and size <= SMALL_STUDY):
-        threads, stop = count or os.cpu_count() or 1, threading.Event()
-        with ThreadPoolExecutor(threads) as executor:
-            try:
-                yield Workers(executor, 2 * threads, stop)
-            finally:
-                stop.set()
-    else:
-        workers = pool(count)
-        try:
+        with _cluster(scheduler) as workers:
             yield workers
-        except BaseException:
-            workers.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
-            raise
+    elif count == 1 or (count is None and size <= SMALL_STUDY):
+        with contextlib.closing(ThreadPool(cores)) as threads:
+            yield Workers(threads.submit, lambda: 2 * cores)
+    else:
+        yield Workers(_kept_pool(cores, os.getpid()).submit, lambda: 2 * cores)
