@@ -1,5 +1,6 @@
 """Whatever ends `tdlab run` or `tdlab study`, what is done is on the disk."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -74,6 +75,15 @@ def test_ctrl_c_while_the_workers_start_is_quiet():
     _, errors = process.communicate(timeout=120)
     assert (process.returncode, "Traceback" in errors) == (130, False)
     assert written("partial-") == set(batch.STUDY_FILES)
+
+
+def test_ctrl_c_before_the_work_ends_it_even_from_a_callback(monkeypatch):
+    def find(_name):
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+        wait_until(lambda: False)
+
+    monkeypatch.setattr(batch, "find", find)
+    assert tdlab(*SMALL["run"], code=130) == "Stopped.\n"
 
 
 @pytest.mark.parametrize("command", SMALL)

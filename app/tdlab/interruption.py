@@ -1,7 +1,9 @@
 """Ctrl-C and its like, for a command that has work to lose."""
 
 import contextlib
+import math
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +19,7 @@ class Interruption:
     def __init__(self) -> None:
         self.number = 0  # of the first signal
         self.overdue = threading.Event()
+        self.raised = False
         self._count, self._patience = 0, 0.0
 
     @property
@@ -29,7 +32,9 @@ class Interruption:
             self.number = number
             threading.Timer(GRACE_SECONDS, self.overdue.set).start()
         if self._count > self._patience:
-            self._patience = float("inf")  # what follows is the saving of the work
+            self.raised = True
+            if self._patience:  # what follows is the saving of the work
+                self._patience = math.inf
             raise KeyboardInterrupt
 
     def postpone(self, signals: float) -> None:
@@ -44,13 +49,26 @@ def listening() -> Iterator[Interruption]:
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
         numbers.append(signal.SIGHUP)
     usual = {number: signal.signal(number, interruption.hear) for number in numbers}
+    usual_hook = sys.unraisablehook
+
+    def insist(unraisable: Any) -> None:
+        """A callback, as from the compiler, swallows what is raised in it."""
+        if unraisable.exc_type is KeyboardInterrupt:
+            threading.Timer(0.01, signal.raise_signal, [interruption.number]).start()
+        else:
+            usual_hook(unraisable)
+
+    sys.unraisablehook = insist
     try:
         yield interruption
-    except (KeyboardInterrupt, ImportError):  # which an interrupted import can turn it into
-        if not interruption.number:
+    except click.ClickException:
+        raise
+    except (KeyboardInterrupt, Exception):  # an import or a compiler may turn one into the other
+        if not interruption.raised:
             raise
         click.echo("Stopped.", err=True)
     finally:
+        sys.unraisablehook = usual_hook
         for number, handler in usual.items():
             signal.signal(number, handler)
     raise SystemExit(interruption.exit_status)

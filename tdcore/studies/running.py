@@ -158,8 +158,9 @@ class Repeater(Runner):
             before, began = began, time.perf_counter()
             if began > deadline:
                 break
-            pace = self.step_count / (began - before + 1e-9)
-            self._opening_steps = min(int(pace * SLICE_SECONDS), FIRST_BURST)
+            if self._opening_steps < FIRST_BURST:
+                pace = self.step_count / (began - before + 1e-9)
+                self._opening_steps = min(int(pace * SLICE_SECONDS), FIRST_BURST)
         return tally
 
 
