@@ -77,7 +77,8 @@ def _serve(parent: Connection, niceness: int) -> None:
         parent.send_bytes(b"ready")
         while True:
             answer = _answer(*jobs.get())
-            sys.stdout.flush()  # a worker ends by being killed
+            with contextlib.suppress(OSError):
+                print(end="", flush=True)  # what a user's rule printed, as a worker ends by a kill
             parent.send_bytes(answer)
 
 
