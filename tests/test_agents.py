@@ -17,6 +17,7 @@ LEARNERS = [kind for kind in AGENTS.values() if kind is not agents.RandomWalker]
 CONTROL = [kind for kind in LEARNERS if issubclass(kind, agents.ControlAgent)]
 MONTE_CARLO = (agents.MonteCarlo, agents.MonteCarloPrediction)
 CHOICES = {
+    "check_ties": [True, False],
     "alpha": [0.2, Harmonic(3, start=0.4), InverseCount()],
     "epsilon": [0.4, Linear(1, 0.3, 10)],
     "temperature": [None, None, Exponential(2, 0.9, 0.5)],

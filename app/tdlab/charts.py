@@ -90,13 +90,14 @@ class Scores:
     def fine(self) -> Curves:
         return self._fine.reduce(self._run.history, self._run.settings.episodes)
 
-    def record(self, colour: str) -> Record:
+    def record(self, colour: str, experiment: Experiment | None = None) -> Record:
         run = self._run
         curves = self._coarse.reduce(run.history, run.settings.episodes)
         remark = f"diverged in episode {run.episode + 1:,}" if run.diverged else ""
         if not run.finished:
             remark = counted(run.episode, "episode")
-        return Record(Experiment.of(run), colour, curves.columns, self._coarse.totals(), remark)
+        experiment = experiment or Experiment.of(run)
+        return Record(experiment, colour, curves.columns, self._coarse.totals(), remark)
 
 
 def _exact_columns(points: list[Point], episodes: int) -> Any:
@@ -154,7 +155,10 @@ def learning_charts(
 def race_charts(
     racing: Racing, scores: list[Scores], display: Display, examiner: Examiner
 ) -> Charts:
-    records = [each.record(colour) for each, colour in zip(scores, palette.RUNS, strict=False)]
+    records = [
+        each.record(colour, racing.experiment)
+        for each, colour in zip(scores, palette.RUNS, strict=False)
+    ]
     names = agent_names([run.agent for run in racing.runs])
     returns, keys = _compare(records, names, display.measure)
     lengths = [

@@ -13,6 +13,7 @@ def compile_all() -> Iterator[str]:
     world = td.worlds.GaussianGrid()
     td.solve(world)
     td.solve(world, horizon=1)
+    td.solve(td.worlds.Cliff(), gamma=1)
     yield "the solvers"
     for kind in td.agents.AGENTS.values():
         td.Run(world, kind())

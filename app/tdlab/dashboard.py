@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import threading
 import time
 from dataclasses import replace
 from typing import Any
@@ -16,8 +17,10 @@ from panel.util import edit_readonly
 
 from tdcore import Document, Experiment
 from tdcore.caching import cached_property
+from tdcore.experiment import AGENT_FILES, load_agents
 from tdcore.own_agents import AgentFileError
 from tdcore.planning import Planner
+from tdcore.stopping import unstoppable
 from tdlab import limits, palette, resources
 from tdlab.crowding import CROWD
 from tdlab.curve_view import CellView, CurveView
@@ -108,6 +111,7 @@ class Dashboard:
     def _close(self) -> None:
         self._mailbox.close()
         self._player.close()
+        self._sharing.stop_reading()
         if self._study:
             self._study.cancel()
 
@@ -274,11 +278,25 @@ class Dashboard:
         return Document(experiment, None, study, display, *self._sidebar.words_for(experiment))
 
     def _restart(self) -> None:
+        if all(file.is_current() for file in AGENT_FILES):
+            self._restart_as_loaded()
+        else:
+            threading.Thread(target=self._reload_agents, daemon=True).start()
+
+    def _reload_agents(self) -> None:
+        """Off the server's thread, as a user's file can take any time to run."""
         try:
-            if not self._sidebar.reload_agents():
-                self._player.restart()
+            with unstoppable():
+                for file in AGENT_FILES:
+                    load_agents(file.path)
         except AgentFileError as error:
             self._player.fail(str(error))
+        else:
+            self._soon(self._restart_as_loaded)
+
+    def _restart_as_loaded(self) -> None:
+        if not self._sidebar.take_up_edited_agents():
+            self._player.restart()
 
     def _extend(self) -> None:
         experiment = self._sidebar.experiment

@@ -304,7 +304,7 @@ class Player:
         while self._open:
             try:
                 self._obey()
-                if self._presenter and not self._failure:
+                if self._open and self._presenter and not self._failure:
                     self._do(functools.partial(self._proceed, self._presenter))
             except (Exception, SystemExit) as error:
                 if not is_users_fault(error):

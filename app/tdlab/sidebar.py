@@ -11,7 +11,7 @@ import panel_material_ui as pmui
 from tdcore import Document, RunSettings
 from tdcore.agents import PredictionAgent
 from tdcore.exact import policy_table
-from tdcore.experiment import AGENT_FILES, Experiment, load_agents, methods
+from tdcore.experiment import Experiment, methods
 from tdcore.planning import Planner
 from tdcore.settings import Settings
 from tdcore.worlds import WORLDS, World
@@ -215,12 +215,10 @@ class Sidebar:
         limits.check_settings(world)
         self.set_experiment(replace(self.experiment, world=world))
 
-    def reload_agents(self) -> bool:
-        """Read the user's files again, and start afresh if an agent in play has been edited."""
-        for file in AGENT_FILES:
-            load_agents(file.path)
+    def take_up_edited_agents(self) -> bool:
+        """Start afresh if the file of an agent in play has been loaded again."""
         latest = {
-            (kind.source[0], kind.__name__): kind
+            (kind.source.filename, kind.__name__): kind
             for kind in methods().values()
             if getattr(kind, "source", None)
         }
@@ -228,7 +226,7 @@ class Sidebar:
         new = list(old)
         for index, agent in enumerate(old):
             if source := getattr(agent, "source", None):
-                kind = latest.get((source[0], type(agent).__name__), type(agent))
+                kind = latest.get((source.filename, type(agent).__name__), type(agent))
                 new[index] = agent if kind is type(agent) else _carry(kind, agent.chosen())
         if new != old:
             self.set_experiment(self._lineup.with_racers(self.experiment, new), fresh=True)

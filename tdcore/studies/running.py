@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tdcore.authorship import is_own
 from tdcore.checkpoints import changeable_arrays
-from tdcore.compiling import compiled, is_own
+from tdcore.compiling import compiled
 from tdcore.experiment import Experiment
 from tdcore.machine import reseed
 from tdcore.measures import MEASURES
