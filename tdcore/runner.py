@@ -103,12 +103,15 @@ class Runner(Readings):
         if self.state is not None:
             now.alpha = history.alpha[self.episode]
             now.exploration = history.exploration[self.episode]
-        machine = machine.with_learner(settings=agent.numbers(), target_epsilon=agent.target)
-        if world.dynamics.tabulated:
+        machine.learner.settings.base[0] = agent.numbers()  # in place, as binding anew is slow
+        if agent.target != machine.learner.target_epsilon:
+            machine = machine.with_learner(target_epsilon=agent.target)
+        if world.dynamics.tabulated and world.instance() is not machine.world:
             now.value_limit = max(now.value_limit, DIVERGENCE * world.table.largest_reward)
             log = machine.log._replace(goals=np.array(world.goals))
             machine = machine._replace(world=world.instance(), test_world=world.instance(), log=log)
-        self._install(machine)
+        if machine is not self._machine:
+            self._install(machine)
 
     def _write_schedules(self, past_too: bool) -> None:
         """Only as far as the run can get before the next change, at one step an episode."""
@@ -216,10 +219,10 @@ class Runner(Readings):
         while self.step_count < step_limit and self.episode < episode_limit and not self.diverged:
             if (began := self.step_count) > first:
                 stop_point()
-            world = self.world
+            world, worked = self.world, time.thread_time()  # not the time that others took
             self._go(min(step_limit, self._stop, began + burst), episode_limit)
-            before, now = now, time.perf_counter()
-            self._offer_checkpoint(now - before if world is self.world else CHANGE_SECONDS)
+            before, now, worked = now, time.perf_counter(), time.thread_time() - worked
+            self._offer_checkpoint(worked if world is self.world else CHANGE_SECONDS)
             if now >= deadline:
                 break
             speed = (self.step_count - began) / max(now - before, 1e-6)

@@ -160,6 +160,11 @@ class Learning(Episodes):
 
     def _follow_run(self) -> None:
         run, old = self.run, self.experiment
+        if run.world is not old.world:
+            # The run has let go of those that it left, but a solver may have built them again.
+            for world in (run.origin[0], *(change.world for _, change in run.changes)):
+                if world is not run.world:
+                    world.release()
         if run.world is not old.world or run.agent is not old.agent:
             self.experiment = replace(old, world=run.world, agent=run.agent)
 

@@ -26,8 +26,12 @@ class Crowd:
     def __init__(
         self,
         clock: Callable[[], float] = time.monotonic,
-        time_worked: Callable[[], float] = time.process_time,
+        time_worked: Callable[[], float] = time.thread_time,
     ) -> None:
+        """`time_worked` is the server's own thread's. Players add theirs by `note_work`.
+
+        Solvers and the like are left out, as spacing the frames would only give them more room.
+        """
         self.interval = SHORTEST
         self._clock, self._reviewed_at = clock, clock()
         self._time_worked, self._accounted_for = time_worked, time_worked()
@@ -35,6 +39,10 @@ class Crowd:
         self._hurrying: dict[int, float] = {}
         self._lock, self._redrawing = threading.Lock(), threading.Lock()
         self._redraw_at = -math.inf
+
+    def note_work(self, seconds: float) -> None:
+        with self._lock:
+            self._accounted_for -= seconds
 
     def note_wait(self, seconds: float) -> None:
         """A frame waited this long to be sent."""

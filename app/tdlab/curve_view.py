@@ -82,7 +82,10 @@ class Plot:
 
     def show(self, chart: Chart, whole: Charts) -> None:
         start, end = chart_range(chart)
-        marks = [Line([at, at], [start, end], palette.MARK, "dashed") for at in whole.marks]
+        # One line with gaps, as each line is slow to send.
+        places = np.unique(whole.marks)
+        gapped = places.repeat(3), np.tile([start, end, np.nan], len(places))
+        marks = [Line(*gapped, palette.MARK, "dashed")] if len(places) else []
         x, y, colours, dashes, _ = zip(*chart.lines, *marks, strict=True)
         self._lines.data = {
             "x": [np.asarray(each, np.float32) for each in x],

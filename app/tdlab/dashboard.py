@@ -256,7 +256,7 @@ class Dashboard:
         self._sharing.write_address()
 
     def _open(self, document: Document, playing: bool = True) -> None:
-        limits.check_document(document)
+        """It has been checked against the limits, when it was read or when the server started."""
         experiment, study = document.experiment, document.study
         with pn.io.hold(self._document):  # one message, so the browser lays out once
             self._sidebar.open(document)

@@ -8,11 +8,14 @@ searched only when enough tabs have gone. A run has no cycles, so its arrays go 
 import ctypes
 import gc
 import platform
+import sys
 import threading
 
 from bokeh.document import Document
 
 SETTLING_SECONDS = 2.0  # for a closed tab's threads to end
+# After each system call, the server's thread waits this long for one that is busy in Python.
+SWITCH_SECONDS = 0.0005
 # glibc keeps freed memory for the process, and more for each thread, unless it is asked not to.
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8
@@ -21,6 +24,7 @@ M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8
 def prepare_process() -> None:
     freeze_what_lives()
     gc.set_threshold(10_000)
+    sys.setswitchinterval(SWITCH_SECONDS)
     if GLIBC:
         GLIBC.mallopt(M_MMAP_THRESHOLD, 2**20)
         GLIBC.mallopt(M_ARENA_MAX, 1)

@@ -302,6 +302,7 @@ class Player:
 
     def _work(self) -> None:
         while self._open:
+            began = time.thread_time()
             try:
                 self._obey()
                 if self._open and self._presenter and not self._failure:
@@ -310,6 +311,7 @@ class Player:
                 if not is_users_fault(error):
                     logging.getLogger(__name__).exception("The run stopped")
                 self._stop(describe_error(error))
+            CROWD.note_work(time.thread_time() - began)
         if self._presenter:
             self._presenter.close()
         self._presenter = None

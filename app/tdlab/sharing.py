@@ -47,6 +47,7 @@ class Sharing:
     ) -> None:
         self._grid, self._curves, self._player = grid, curves, player
         self._soon, self._describe, self._open = soon, describe, open_document
+        self._addressed: Document | None = None
         self._unwanted = threading.Event()  # of the document that is being read
 
     def stop_reading(self) -> None:
@@ -56,7 +57,9 @@ class Sharing:
         self._grid.ask("announce", f"Nothing was changed: {problem}")
 
     def write_address(self) -> None:
-        self._grid.tell(address=self._describe().fragment())
+        if (document := self._describe()) != self._addressed:  # a long one is slow to write
+            self._addressed = document
+            self._grid.tell(address=document.fragment())
 
     def copy_link(self) -> None:
         self._grid.ask("copyLink")
