@@ -8,25 +8,25 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qs
 
 import tomli_w
 
 from tdcore.experiment import Experiment, methods
+from tdcore.file_limits import FROM_BROWSER, FROM_DISK, Limits
 from tdcore.machine import RunSettings
 from tdcore.run import Run
 from tdcore.schedules import SCHEDULES
 from tdcore.script import Action, Change, Event, Writing
-from tdcore.settings import Integer, Setting, Settings, Text, look_up
+from tdcore.settings import Integer, Setting, Settings, look_up
 from tdcore.stopping import stop_point
 from tdcore.studies.plan import Study, StudySettings
-from tdcore.text_edits import edited, edits_between
+from tdcore.text_edits import edited, long_texts_as_edits, new_characters, texts_of
 from tdcore.worlds import WORLDS
 
 FORMAT = 1
-LARGEST_FILE = 2_000_000  # bytes, from a browser
-LONG_TEXT = 1000  # characters; in a change, a longer text is written as edits
+LARGEST_FILE = FROM_BROWSER.bytes
 TYPES: dict[str, type] = {
     **dict.fromkeys(("format", "position"), int),
     **dict.fromkeys(("title", "about"), str),
@@ -41,26 +41,6 @@ TYPE_NAMES = {
     list: "a list",
     bool: "true or false",
 }
-
-
-class Limits(NamedTuple):
-    bytes: int
-    changes: int
-    characters: int  # of all the changes' texts, once their edits are made
-
-    def require(self, **counts: int) -> None:
-        words = {
-            "bytes": f"take at most {self.bytes // 10**6:,} MB",
-            "changes": f"have at most {self.changes:,} changes",
-            "characters": f"have at most {self.characters // 10**6:,} MB of maps in its changes",
-        }
-        for name, count in counts.items():
-            if count > getattr(self, name):
-                raise ValueError(f"an experiment can {words[name]}")
-
-
-FROM_BROWSER = Limits(LARGEST_FILE, 1000, 64_000_000)
-FROM_DISK = Limits(10**9, 10**7, 10**10)
 
 
 class Count(Settings):
@@ -221,18 +201,8 @@ def _former_values(kind: type[Settings], values: Mapping[str, Any]) -> dict[str,
     return {n: v for n, v in former.items() if n not in values} if first <= values.keys() else {}
 
 
-def _texts(world: Settings) -> dict[str, str]:
-    names = (name for name, each in world.declared().items() if isinstance(each, Text))
-    return {name: getattr(world, name) for name in names}
-
-
-def _new_characters(before: Settings, after: Settings) -> int:
-    earlier = _texts(before)
-    return sum(len(text) for name, text in _texts(after).items() if text != earlier.get(name))
-
-
 def _changed_world(table: dict[str, Any], before: Settings) -> Any:
-    for name, text in _texts(before).items():
+    for name, text in texts_of(before).items():
         if isinstance(table.get(name), dict):
             table[name] = edited(text, _checked(table[name], {"edits": list}, name).get("edits"))
         elif table.get(name) == text:
@@ -249,7 +219,7 @@ def _events(file: dict[str, Any], world: Any, agent: Any, limits: Limits) -> tup
         _checked(table, {"step": int, "world": dict, "agent": dict}, "a change")
         if "world" in table:
             before, world = world, _changed_world(table["world"], world)
-            limits.require(characters=(characters := characters + _new_characters(before, world)))
+            limits.require(characters=(characters := characters + new_characters(before, world)))
         agent = _build(methods(), table["agent"], "agent") if "agent" in table else agent
         events.append(Change(Count(step=table.get("step")).step, world, agent))
     step, action = (Count.declared()[name].clean for name in ("step", "action"))
@@ -326,16 +296,6 @@ def _table(settings: Settings, registry: Mapping[str, Any]) -> dict[str, Any]:
     raise ValueError(f"{settings!r} cannot be saved, as a file can name only what is registered")
 
 
-def _world_change(before: Settings, after: Settings) -> dict[str, Any]:
-    table, earlier = _table(after, WORLDS), _texts(before)
-    for name, text in _texts(after).items():
-        old = earlier.get(name, "")
-        # Reading TOML changes line ends, and with them the places that edits count.
-        if min(len(old), len(text)) > LONG_TEXT and "\r" not in old and "\r" not in text:
-            table[name] = {"edits": edits_between(old, text)}
-    return table
-
-
 def _describe(document: Document, limits: Limits) -> dict[str, Any]:
     experiment, study = document.experiment, document.study
     world, agent, changes, actions = experiment.world, experiment.agent, [], []
@@ -344,8 +304,9 @@ def _describe(document: Document, limits: Limits) -> dict[str, Any]:
         if isinstance(event, Change):
             change: dict[str, Any] = {"step": event.step}
             if event.world is not world and event.world != world:
-                characters += _new_characters(world, event.world)
-                change["world"], world = _world_change(world, event.world), event.world
+                characters += new_characters(world, event.world)
+                edits, world = long_texts_as_edits(world, event.world), event.world
+                change["world"] = _table(world, WORLDS) | edits
             if event.agent is not agent and event.agent != agent:
                 change["agent"] = _table(agent := event.agent, methods())
             changes.append(change)

@@ -3,6 +3,9 @@
 import os
 from typing import Any
 
+from tdcore.settings import Settings, Text
+
+LONG_TEXT = 1000  # characters; a shorter text is written whole
 Edit = tuple[int, int, str]  # the characters from, and up to, that this text replaces
 
 
@@ -23,6 +26,26 @@ def edits_between(old: str, new: str) -> list[Edit]:
         if before != after:
             edits.append(_edit(at, before, after))
         at += len(before)
+    return edits
+
+
+def texts_of(world: Settings) -> dict[str, str]:
+    names = (name for name, each in world.declared().items() if isinstance(each, Text))
+    return {name: getattr(world, name) for name in names}
+
+
+def new_characters(before: Settings, after: Settings) -> int:
+    earlier = texts_of(before)
+    return sum(len(text) for name, text in texts_of(after).items() if text != earlier.get(name))
+
+
+def long_texts_as_edits(before: Settings, after: Settings) -> dict[str, Any]:
+    edits, earlier = {}, texts_of(before)
+    for name, text in texts_of(after).items():
+        old = earlier.get(name, "")
+        # Reading TOML changes line ends, and with them the places that edits count.
+        if min(len(old), len(text)) > LONG_TEXT and "\r" not in old and "\r" not in text:
+            edits[name] = {"edits": edits_between(old, text)}
     return edits
 
 

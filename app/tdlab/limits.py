@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from tdcore import Change, Document, Experiment, Study
-from tdcore.files import FROM_BROWSER
+from tdcore.file_limits import FROM_BROWSER
 from tdcore.script import Event
 from tdcore.settings import Settings
 from tdcore.worlds import World

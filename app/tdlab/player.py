@@ -7,12 +7,11 @@ Only that thread touches the run. Other threads queue commands, and frames go ou
 import contextlib
 import functools
 import logging
-import queue
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Concatenate, ParamSpec
+from typing import Any
 
 from tdcore.experiment import Experiment
 from tdcore.own_agents import describe_error, is_users_fault
@@ -20,6 +19,7 @@ from tdcore.script import Action, Change, Event
 from tdcore.stopping import stoppable, unstoppable
 from tdlab import activities, limits
 from tdlab.activities import Activity, Episodes, Learning, Reached
+from tdlab.command_queue import CommandQueue, command, replacing, urgent
 from tdlab.crowding import CROWD
 from tdlab.display import Display
 from tdlab.earlier import Shelf
@@ -30,44 +30,6 @@ SLICE_SECONDS = 0.008  # how long a command may wait for learning
 SLOW_START_SECONDS = 0.4
 FRAMES_TO_A_CHART = 20  # on a crowded server
 
-Arguments = ParamSpec("Arguments")
-Method = Callable[Concatenate["Player", Arguments], None]
-
-
-def command(method: Method[Arguments]) -> Method[Arguments]:
-    """Calls from any thread return at once. The player's thread carries them out in order."""
-
-    @functools.wraps(method)
-    def enqueue(self: "Player", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
-        self._commands.put(functools.partial(method, self, *args, **kwargs))
-
-    return enqueue
-
-
-def urgent(method: Method[Arguments]) -> Method[Arguments]:
-    """A command that breaks into learning, so that it is heard even if a user's agent is stuck."""
-
-    @functools.wraps(method)
-    def enqueue(self: "Player", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
-        self._halt.set()
-        command(Player._renew_halt)(self)
-        command(method)(self, *args, **kwargs)
-
-    return enqueue
-
-
-def replacing(method: Method[Arguments]) -> Method[Arguments]:
-    """A command that calls off whatever is under way, since it has no use for the result."""
-
-    @functools.wraps(method)
-    def enqueue(self: "Player", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
-        earlier, self._latest_era = self._latest_era, threading.Event()
-        earlier.set()
-        command(Player._enter)(self, self._latest_era)
-        command(method)(self, *args, **kwargs)
-
-    return enqueue
-
 
 class Player:
     _experiment: Experiment
@@ -76,7 +38,7 @@ class Player:
 
     def __init__(self, display: Display, publish: Callable[[Frame], None]) -> None:
         self._display, self._publish = display, publish
-        self._commands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self.commands = CommandQueue()
         self._pacer, self._shelf = Pacer(), Shelf()
         self._open, self._playing = True, True
         self._changed = False  # a command has made the picture out of date
@@ -88,8 +50,6 @@ class Player:
         self._heading_for: int | None = None  # a position from a link or a file
         self._episodes_asked = 0  # presses of Next episode that are still to be carried out
         self._reached: Reached | None = None  # for the first of them
-        self._halt = threading.Event()
-        self._era = self._latest_era = threading.Event()  # set once its activity is to be replaced
         self.thread = threading.Thread(target=self._work, name="tdlab player", daemon=True)
 
     @replacing
@@ -235,16 +195,10 @@ class Player:
     def _has_goal(self) -> bool:
         return bool(self._heading_for or self._episodes_asked)
 
-    def _enter(self, era: threading.Event) -> None:
-        self._era = era
-
-    def _renew_halt(self) -> None:
-        self._halt = threading.Event()
-
     def _haltable(self) -> contextlib.AbstractContextManager[None]:
         """A run can be left anywhere and go on later, but a planner's sweeps could not."""
         resumable = isinstance(self._activity, Episodes)
-        return stoppable(self._halt) if resumable else contextlib.nullcontext()
+        return stoppable(self.commands.halt) if resumable else contextlib.nullcontext()
 
     def _has_room_for(self, learning: Learning, event: Event) -> bool:
         past = tuple(each for each in learning.run.events if each.step <= event.step)
@@ -306,7 +260,7 @@ class Player:
             try:
                 self._obey()
                 if self._open and self._presenter and not self._failure:
-                    self._do(functools.partial(self._proceed, self._presenter))
+                    self.commands.do(functools.partial(self._proceed, self._presenter))
             except (Exception, SystemExit) as error:
                 if not is_users_fault(error):
                     logging.getLogger(__name__).exception("The run stopped")
@@ -316,10 +270,6 @@ class Player:
             self._presenter.close()
         self._presenter = None
         vars(self).pop("_activity", None)  # the closed page may be kept for a long while
-
-    def _do(self, work: Callable[[], None]) -> None:
-        with stoppable(self._era):
-            work()
 
     def _stop(self, failure: str) -> None:
         self._failure = failure
@@ -334,7 +284,7 @@ class Player:
     def _obey(self) -> None:
         """Carry out the waiting commands. With nothing else to do, wait for one."""
         wait = None if self._failure else self._pacer.seconds_until_resend()
-        if self._commands.empty() and self._learning:
+        if self.commands.empty() and self._learning:
             if self._display.pace == "fast" or self._has_goal:
                 wait = max(self._resting_until - time.monotonic(), 0.0)
             elif self._pacer.has_room():
@@ -342,10 +292,7 @@ class Player:
         if self._news_due is not None and not self._failure:
             until_news = max(self._news_due - time.monotonic(), 0.0)
             wait = until_news if wait is None else min(wait, until_news)
-        with contextlib.suppress(queue.Empty):
-            self._do(self._commands.get(timeout=wait))
-        while not self._commands.empty():
-            self._do(self._commands.get())
+        self.commands.obey(wait)
 
     def _proceed(self, presenter: Presenter) -> None:
         pacer, pace, activity = self._pacer, self._display.pace, self._activity
