@@ -1,6 +1,7 @@
 """Checks a user's agent against a built-in one: fed the same steps, and acting for itself."""
 
 import itertools
+import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from tdcore.learner import Q, Step, V
 from tdcore.naming import describe as describe_setting
 from tdcore.run import Run
 from tdcore.settings import look_up
-from tdcore.stopping import unstoppable
+from tdcore.stopping import stoppable
 from tdcore.worlds import World
 
 GAMMA, EPISODES = 0.9, 30
@@ -165,7 +166,7 @@ def _untested(own: Agent, reference: Agent) -> str:
 def check(own: Agent, reference: Agent) -> tuple[bool, str]:
     """Whether they agree, and the report. An error in the user's agent is raised."""
     titles = f"Your {own.title}", reference.title
-    with unstoppable():
+    with stoppable(threading.Event()):  # under which an endless loop becomes an error
         difference, steps = first_difference(own, reference)
         if difference:
             return False, describe(difference, titles)

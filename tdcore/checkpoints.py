@@ -7,12 +7,11 @@ stretch doubles. The history needs no copy: playing on only writes the same entr
 import copy
 import threading
 import weakref
-from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from tdcore.learner import Step
+from tdcore.learner import Step, leaves
 from tdcore.loop import Machine
 
 FIRST_STRETCH = 0.015  # seconds
@@ -20,21 +19,13 @@ MOST_COPIES = 128
 MOST_BYTES = 120_000_000
 
 
-def _arrays(part: Any) -> Iterator[Any]:
-    if isinstance(part, tuple):
-        for member in part:
-            yield from _arrays(member)
-    else:
-        yield part.base if isinstance(part, np.void) else part
-
-
 def changeable_arrays(machine: Machine) -> tuple[list[Any], bool]:
     """The arrays, and whether they hold the agent's memory. An uncompiled one can keep anything."""
     learner, log = machine.learner, machine.log
-    memory = list(_arrays(learner.memory))
+    memory = list(leaves(learner.memory))
     plain = all(isinstance(each, np.ndarray) and each.dtype != object for each in memory)
     core = (learner.tables, learner.counts, learner.visits, learner.now, log.cursor, log.trail)
-    return [*_arrays(core), *(memory if plain else [])], plain
+    return [*leaves(core), *(memory if plain else [])], plain
 
 
 class Checkpoint(NamedTuple):

@@ -51,6 +51,16 @@ def python_only(function: Function) -> Function:
     return function
 
 
+def compiled_as(substitute: Callable[..., Any]) -> Callable[[Function], Function]:
+    """In compiled code, a call to the function goes to `substitute`, which is compilable."""
+
+    def register(function: Function) -> Function:
+        overload(function, jit_options=INLINED)(lambda *given: lambda *given: substitute(*given))
+        return function
+
+    return register
+
+
 @compilable
 def non_negative(index: int) -> int:
     """The same index. Knowing its sign, the compiler drops the code for counting from the end."""

@@ -18,26 +18,23 @@ from tdcore.worlds.base import Dynamics
 Progress = tuple[Any, ...]
 # By the agent's class: why it did not compile, which is slow to find out, and what compiling froze.
 _refusals: "weakref.WeakKeyDictionary[type, str]" = weakref.WeakKeyDictionary()
-_frozen: "weakref.WeakKeyDictionary[type, dict[str, bytes]]" = weakref.WeakKeyDictionary()
+_frozen: "weakref.WeakKeyDictionary[type, dict[Any, bytes]]" = weakref.WeakKeyDictionary()
 
 
 def _obstacle(kind: type[Agent]) -> str:
     constants = constants_of(kind.learn, kind.choose, kind.choose_in_test)
-    for name, value in _frozen.setdefault(kind, constants).items():
-        if constants.get(name) != value:
+    for (function, name), value in _frozen.setdefault(kind, constants).items():
+        if constants.get((function, name)) != value:
             return _refusals.get(kind) or f"`{name}` has changed since it was compiled"
     return _refusals.get(kind, "")
 
 
 class Driver:
-    def __init__(self, agent: Agent, dynamics: Dynamics, compiled: bool, tests: bool) -> None:
+    def __init__(self, agent: Agent, dynamics: Dynamics, compiled: bool) -> None:
         self._kind, self._trusted = type(agent), is_own(type(agent))
-        tests_by_choosing = tests and agent.is_tested_by_choosing
-        self._loop = build_loop(self._kind, dynamics, tests_by_choosing)
+        self._loop = build_loop(self._kind, dynamics, agent.is_tested_by_choosing)
         self.compiled, self.why_uncompiled = compiled and dynamics.tabulated, ""
-        if self.compiled and tests_by_choosing:
-            self.give_up("test episodes call its `choose` on a copy; add a `choose_in_test`")
-        elif self.compiled and not self._trusted and (reason := _obstacle(self._kind)):
+        if self.compiled and not self._trusted and (reason := _obstacle(self._kind)):
             self.give_up(reason)
 
     def give_up(self, reason: str) -> None:

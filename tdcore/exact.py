@@ -70,6 +70,9 @@ def answer(world: World, question: Question, check_ties: bool = True) -> Solutio
 
     best = best_actions(model, q)
     policy = _break_ties(soft, best, found.v)
+    if epsilon:  # to end only by exploring can take an age
+        purposeful, ends = head_for_ending(model, best, np.zeros_like(best))
+        policy = np.where(ends, purposeful, policy)
     if (
         check_ties
         and found.earning is not None

@@ -36,21 +36,27 @@ def finite(result: Any) -> None:
         raise Unfaithful("a function went out of its range")
 
 
+@_inlined
+def was_set(flag: Any) -> None:
+    if not flag:
+        raise Unfaithful("a name was read before it was set")
+
+
 def _whole_power(base: Any, exponent: Any) -> Any:
     if exponent < 0:
         raise Unfaithful("a whole number has a negative power; write 2.0 ** -n for 2 ** -n")
-    fitting(float(base) ** float(exponent))
+    fitting((1.0 * base) ** (1.0 * exponent))
     return base**exponent
 
 
 def _power(base: Any, exponent: Any) -> float:
-    result = float(base) ** float(exponent)  # Numba's own would round as repeated products do
+    result = (1.0 * base) ** (1.0 * exponent)  # Numba's own would round as repeated products do
     finite(result)
     return result
 
 
 def _shift(whole: Any, places: Any) -> Any:
-    fitting(float(whole) * 2.0 ** float(places) if places >= 0 else math.inf)
+    fitting((1.0 * whole) * 2.0 ** (1.0 * places) if places >= 0 else math.inf)
     return whole << places
 
 
@@ -69,7 +75,7 @@ def _on_numbers(operation: Operation, left: Any, right: Any) -> Operation:
         return operation(left, right)
 
     def growing(left: Any, right: Any) -> Any:
-        fitting(operation(float(left), float(right)))
+        fitting(operation(1.0 * left, 1.0 * right))
         return operation(left, right)
 
     whole = types.float64 not in (left, right)
@@ -94,7 +100,7 @@ def guarded(operation: Operation, in_place: Operation | None = None) -> Operatio
     def choose(*operands: Any) -> Operation:
         elements = [getattr(each, "dtype", each) for each in operands]
         for kind in elements:
-            if isinstance(kind, types.Number) and kind not in USUAL_TYPES:
+            if isinstance(kind, types.Number) and types.unliteral(kind) not in USUAL_TYPES:
                 raise Unfaithful(f"compiled arithmetic on {kind} is not NumPy's; use float or int")
         if all(each in USUAL_TYPES for each in operands):
             return _on_numbers(operation, *operands)

@@ -2,6 +2,7 @@
 
 import copy
 import difflib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,6 +90,15 @@ class CheckedLearner(Learner, Checked):
 def _advice(name: str, known: dict[str, str]) -> str:
     nearest = [name] if name in known else difflib.get_close_matches(name.lower(), known, 1, 0.75)
     return f": write {known[nearest[0]]}" if nearest else ""
+
+
+def leaves(part: Any) -> Iterator[Any]:
+    """What nested tuples hold, with a record's array in place of the record."""
+    if isinstance(part, tuple):
+        for member in part:
+            yield from leaves(member)
+    else:
+        yield part.base if isinstance(part, np.void) else part
 
 
 def detached(learner: Learner) -> Learner:

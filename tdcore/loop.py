@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from tdcore.agents import Agent
 from tdcore.authorship import is_own
-from tdcore.compiling import compilable, non_negative, python_only
-from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, detached, note
+from tdcore.compiling import compilable, compiled_as, non_negative, python_only
+from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, note
+from tdcore.spares import Spares, put_back, set_aside, with_own_objects
 from tdcore.worlds.base import Dynamics
 
 CURSOR_FIELDS = [
@@ -50,6 +51,7 @@ class Log(NamedTuple):
     history: History
     trail: NDArray[np.uint32]  # a ring of the latest states; its length is a power of two
     goals: NDArray[np.bool_]  # terminating in one of these states is a success
+    spares: Spares  # for test episodes of a user's agent
 
 
 class Machine(NamedTuple):
@@ -199,11 +201,18 @@ def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) 
             if terminated or cut_off:
                 break
 
-    def test_a_copy(world: Any, tester: Learner, *others: Any) -> None:
-        """A user's `choose` may keep counts, and a test must leave no trace. It is not compiled."""
-        follow_learned_policy(world, detached(tester), *others)
+    @compiled_as(follow_learned_policy)
+    def follow_with_own_objects(world: Any, tester: Learner, *others: Any) -> None:
+        follow_learned_policy(world, with_own_objects(tester), *others)
 
-    test: Any = test_a_copy if tests_by_choosing else follow_learned_policy
+    @compilable
+    def test(world: Any, tester: Learner, horizon: int, log: Log, episode: int) -> None:
+        if trusted:
+            follow_learned_policy(world, tester, horizon, log.history, episode)
+        else:  # a user's policy may keep counts, and a test must leave no trace
+            set_aside(log.spares)
+            follow_with_own_objects(world, tester, horizon, log.history, episode)
+            put_back(log.spares)
 
     @compilable
     def count_success(world: Any, log: Log, step: Step) -> None:
@@ -223,7 +232,7 @@ def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) 
             if cursor.length == 0:
                 count_success(world, log, step)
                 if len(log.history.test_total):
-                    test(test_world, tester, horizon, log.history, step.episode)
+                    test(test_world, tester, horizon, log, step.episode)
             if cursor.steps >= step_limit or cursor.episode >= episode_limit or now.diverged:
                 return report(cursor, now, step)
 
@@ -246,7 +255,7 @@ def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) 
         if log.cursor.length == 0:
             count_success(world, log, step)
             if len(log.history.test_total):
-                test(test_world, tester, horizon, log.history, step.episode)
+                test(test_world, tester, horizon, log, step.episode)
         return report(log.cursor, learner.now, step)
 
     return Loop(advance, drive, feed)

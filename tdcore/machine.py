@@ -12,6 +12,7 @@ from tdcore.authorship import is_own
 from tdcore.learner import DIVERGENCE, STATUS_FIELDS, CheckedLearner, Learner, Q, record
 from tdcore.loop import CURSOR_FIELDS, History, Log, Machine
 from tdcore.settings import Integer, Number, Settings, Switch
+from tdcore.spares import spares_for
 from tdcore.watchdog import watched
 from tdcore.worlds import World
 
@@ -131,11 +132,12 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
     )
     marks = min(PATHS_KEPT * (settings.horizon + 1), LONGEST_TRAIL)
     trail = np.zeros(2 ** math.ceil(math.log2(marks)), np.uint32)
+    spares = () if is_own(type(agent)) else spares_for(learner, settings.test_episodes)
     return Machine(
         world=world.instance(),
         learner=learner,
         test_world=world.instance(),
         tester=learner._replace(random=test_random),
         horizon=settings.horizon,
-        log=Log(cursor, blank_history(agent, settings), trail, np.array(world.goals)),
+        log=Log(cursor, blank_history(agent, settings), trail, np.array(world.goals), spares),
     )

@@ -123,6 +123,8 @@ def _advice(error: BaseException) -> str:
             "this step has no next_action. There is one only if the agent sets "
             "chooses_before_update = True and the step did not terminate"
         )
+    if "negative integer powers" in str(error):
+        return "NumPy gives no negative power of a whole number. Write 2.0 ** -n for 2 ** -n"
     if isinstance(error, NameError) and error.name == "self":
         return "there is no self here. Write learner.settings.NAME, or learner.memory"
     if isinstance(error, AttributeError) and isinstance(error.obj, Step):

@@ -2,6 +2,7 @@
 
 import copy
 import weakref
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,14 +44,19 @@ class Readings:
         """The user is about to write to this one of the learner's arrays."""
         raise NotImplementedError
 
-    def _live(self, part: NDArray[Any], array: str) -> NDArray[Any]:
+    @cached_property
+    def _live(self) -> dict[str, NDArray[Any]]:
         owner = weakref.ref(self)  # without a cycle, a run's memory goes as soon as it does
 
-        def before_write() -> None:
+        def before_write(array: str) -> None:
             if run := owner():
                 run._note_write(array)
 
-        return live(part, before_write)
+        learner = self._machine.learner
+        parts = {"q": (learner.q, "tables"), "visits": (learner.visits, "visits")}
+        if self.agent.learns_v:
+            parts["v"] = learner.tables[V, :, 0], "tables"
+        return {name: live(part, partial(before_write, of)) for name, (part, of) in parts.items()}
 
     @property
     def episode_length(self) -> int:
@@ -60,16 +66,15 @@ class Readings:
             return int(log.cursor.length)
         return int(log.history.length[self.episode - 1])
 
-    @cached_property
+    @property
     def q(self) -> NDArray[np.float64]:
         """The action values, (states, actions). This is the live array: copy it to keep it."""
-        return self._live(self._machine.learner.q, "tables")
+        return self._live["q"]
 
-    @cached_property
+    @property
     def v(self) -> NDArray[np.float64] | None:
         """The live state values, or None if the agent learns none."""
-        tables = self._machine.learner.tables
-        return self._live(tables[V, :, 0], "tables") if self.agent.learns_v else None
+        return self._live.get("v")
 
     @property
     def memory(self) -> Any:
@@ -80,7 +85,7 @@ class Readings:
     def fixed_policy(self) -> NDArray[np.float64] | None:
         """The π(a|s) that a prediction agent follows."""
         policy = self._machine.learner.policy
-        return policy if len(policy) else None
+        return np.broadcast_to(policy, policy.shape) if len(policy) else None  # read-only
 
     @property
     def successes(self) -> int:
@@ -95,10 +100,10 @@ class Readings:
         cursor, history, *_ = self._machine.log
         return float(history.total[: self.episode].sum() + cursor.total * (cursor.length > 0))
 
-    @cached_property
+    @property
     def visits(self) -> NDArray[np.int64]:
         """How often each action has been taken in each state."""
-        return self._live(self._machine.learner.visits, "visits")
+        return self._live["visits"]
 
     @property
     def history(self) -> dict[str, NDArray[Any]]:
@@ -152,7 +157,7 @@ class Readings:
 
         The latest 50 are kept, up to 65,536 states in all.
         """
-        cursor, history, trail, _ = self._machine.log
+        cursor, history, trail, *_ = self._machine.log
         under_way = int(cursor.length)
         lengths = history.length[max(self.episode - count, 0) : self.episode].tolist()
         end = self.step_count + self.episode

@@ -240,7 +240,7 @@ class Run(Runner):
             self._require_past(steps - 1)
         self._add(Action(steps, int(action)))
         if again:
-            self._seek(steps - 1)
+            self._return_to(steps - 1)
             self._play(steps, NEVER)
         if not self.diverged:
             self._open_journal()

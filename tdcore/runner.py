@@ -16,7 +16,7 @@ from tdcore.loop import Machine
 from tdcore.machine import RunSettings, new_machine
 from tdcore.readings import Readings
 from tdcore.script import NEVER, Action, Change, Event, Feeding, Script, Writing
-from tdcore.stopping import stop_point
+from tdcore.stopping import stop_point, unstoppable
 from tdcore.watchdog import EndlessLoop
 from tdcore.worlds import World
 
@@ -39,7 +39,7 @@ class Runner(Readings):
         self.origin = world, agent
         self.world, self.current_world, self.agent, self.settings = world, world, agent, settings
         self.last_step, self.step_count, self.episode, self.diverged = None, 0, 0, False
-        self._driver = Driver(agent, world.dynamics, compiled, settings.test_episodes)
+        self._driver = Driver(agent, world.dynamics, compiled)
         self._script, self._checkpoints = Script(events), Checkpoints()
         self._in_force: tuple[Change | None, int] = None, NEVER  # and the next one's step
         self._episode_at: dict[int, int] = {}  # the episode in which each change was made
@@ -146,7 +146,7 @@ class Runner(Readings):
     def _settle(self) -> None:
         self._unsettled = False
         if self._torn:
-            self._seek(self.step_count)
+            self._return_to(self.step_count)
         while self._before_writes:
             array, before = self._before_writes.popitem()
             after = getattr(self._machine.learner, array)
@@ -189,7 +189,7 @@ class Runner(Readings):
     ) -> Step:
         """Python says where the step failed. If it does not fail there, Python takes over."""
         failed_after = self.step_count
-        self._seek(max(failed_after - 1, began))  # the fault may be in that step's test episode
+        self._return_to(max(failed_after - 1, began))  # the fault may be in its test episode
         while True:
             step = self._go_in_python()
             at_limit = self.step_count >= step_limit or self.episode >= episode_limit
@@ -243,6 +243,11 @@ class Runner(Readings):
             self._require_past(steps)
             self._restore(checkpoint)
         self._play(min(steps, self._step_limit), self._episode_limit)
+
+    def _return_to(self, steps: int) -> None:
+        """For the run's own purposes, so it must not be left part of the way."""
+        with unstoppable():
+            self._seek(steps)
 
     def _require_past(self, steps: int) -> None:
         floor = self._floor if self.world.dynamics.tabulated else None

@@ -28,7 +28,7 @@ def stoppable(signal: threading.Event) -> Iterator[None]:
 @contextlib.contextmanager
 def unstoppable() -> Iterator[None]:
     """The work inside hears no signal. A user's code that is stuck there still becomes an error."""
-    token = SIGNALS.set((threading.Event(),))
+    token = SIGNALS.set((threading.Event(),) if SIGNALS.get() else ())
     try:
         yield
     finally:

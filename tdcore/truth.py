@@ -10,7 +10,8 @@ from tdcore import caveats
 from tdcore.agents import Agent
 from tdcore.caching import cached_property
 from tdcore.exact import Solution, evaluate, policy_table, solve, start_value
-from tdcore.learner import ON_POLICY
+from tdcore.learner import ON_POLICY, Q
+from tdcore.machine import seeded_random
 from tdcore.model import Mask, Model, Values
 from tdcore.policies import (
     best_values,
@@ -39,6 +40,19 @@ def lasting_exploration(agent: Agent) -> dict[str, float]:
 def predicts_unknown_policy(run: Run) -> bool:
     """Whether its V belongs to a user's own `choose`, so that no exact answer is its like."""
     return run.fixed_policy is not None and run.agent.has_own_policy
+
+
+def leaves_q_unused(run: Run) -> bool:
+    """Whether an agent with its own `choose`, such as an actor-critic, has never written to Q."""
+    if not run.agent.has_own_policy or run.fixed_policy is not None:
+        return False
+    first = run.agent.initial_tables(run.world, seeded_random(run.settings.seed))
+    return bool((run.q == first[Q]).all())
+
+
+def has_no_estimate(run: Run) -> bool:
+    """Whether nothing that it has learned can be set beside an exact answer."""
+    return predicts_unknown_policy(run) or leaves_q_unused(run)
 
 
 class Truth:
@@ -168,6 +182,14 @@ class Truth:
         return self._answer(self.horizon).start_value
 
     @cached_property
+    def best_within_horizon(self) -> float | None:
+        """The discounted return of a policy that does watch the horizon, if it is 1% higher."""
+        if self.policy is not None or self.temperature or self.agent is None:
+            return None
+        best = self._answer(self.horizon).start_value
+        return best if best - self.expected_return > 0.01 * abs(best) + 1e-9 else None
+
+    @cached_property
     def expected_total(self) -> float:
         """The plain sum of rewards, within the horizon, that the same policy collects."""
         if self.solution is not None:
@@ -182,7 +204,9 @@ class Truth:
         return self.model.reachable(self.world.offered if self.policy is None else self.policy)
 
     def learned_values(self, run: Run) -> Values:
-        """The run's estimate of this truth's v."""
+        """The run's estimate of this truth's v; NaN if it keeps none."""
+        if leaves_q_unused(run):
+            return np.full(self.world.states, np.nan)
         if run.fixed_policy is not None and run.v is not None:
             return run.v.copy()
         offered = self.world.offered

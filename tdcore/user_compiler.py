@@ -10,9 +10,10 @@ import dis
 import functools
 import inspect
 import math
+import numbers
 import operator
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,6 @@ from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import is_jitted, overload
 
 from tdcore import guards
-from tdcore.authorship import is_own
 from tdcore.guards import Unfaithful
 from tdcore.laps import lap
 
@@ -45,14 +45,26 @@ ALIKE = [
     *_members(np, f"{ARRAY_WORK} abs amax amin arange array ceil clip count_nonzero dot empty"),
     *_members(np, "empty_like exp flatnonzero float64 floor full isclose isfinite isnan log log1p"),
     *_members(np, "maximum median minimum ones searchsorted sign sort sqrt tanh where zeros"),
-    *_members(np, "zeros_like"),
+    *_members(np, "full_like ones_like zeros_like"),
 ]
 DRAWS = "integers normal random standard_normal uniform"
-METHODS = f"{ARRAY_WORK} {DRAWS} append fill reshape".split()
+METHODS = f"{ARRAY_WORK} {DRAWS} append astype fill reshape".split()
+
+
+def _is_users(thing: Any) -> bool:
+    libraries = ("numba", "numpy", "scipy", "tdcore")
+    return inspect.isfunction(thing) and str(thing.__module__).split(".")[0] not in libraries
 
 
 def _refuse(place: Any, reason: str) -> Unfaithful:
     return Unfaithful(f"{Path(place.filename).name}, line {place.line}: {reason}")
+
+
+def _uses_and_definitions(statement: Any, scope: Any) -> tuple[set[str], set[str]]:
+    block = ir.Block(scope, statement.loc)
+    block.append(statement)
+    uses, definitions = analysis.compute_use_defs({0: block})
+    return uses[0], definitions[0]
 
 
 class _Rewriter:
@@ -63,19 +75,28 @@ class _Rewriter:
     def rewrite(self) -> None:
         blocks = self._function.blocks
         graph, first = analysis.compute_cfg_from_blocks(blocks), blocks[min(blocks)]
-        self._require_set_names(graph)
         laps, loops = first.scope.redefine("$laps", first.loc), graph.loops()
+        flags = {
+            name: first.scope.redefine("$set", first.loc) for name in self._unsure_names(graph)
+        }
         for label, block in blocks.items():
             self._body = []
-            if block is first and loops:
-                self._body.append(ir.Assign(ir.Const(0, block.loc), laps, block.loc))
+            if block is first:
+                for counter in (laps, *flags.values()):
+                    self._set(counter, 0)
             if label in loops:
                 self._body.append(ir.Assign(self._call(lap, laps), laps, block.loc))
             for statement in block.body:
+                uses, definitions = _uses_and_definitions(statement, block.scope)
+                for name in sorted(uses & flags.keys()):
+                    self._check(guards.was_set, flags[name])
                 self._guard(statement)
+                for name in definitions & flags.keys():
+                    self._set(flags[name], 1)
             block.body = self._body
 
-    def _require_set_names(self, graph: Any) -> None:
+    def _unsure_names(self, graph: Any) -> list[str]:
+        """Those that some path through the function reads before it sets them."""
         blocks = self._function.blocks
         uses, definitions = analysis.compute_use_defs(blocks)
         needed, before = uses, None  # on entering each block
@@ -87,9 +108,10 @@ class _Rewriter:
                 )
                 for label, names in before.items()
             }
-        for name in sorted(needed[min(blocks)])[:1]:
-            reason = f"`{name}` may be read before it is set; give it a first value"
-            raise _refuse(self._function.loc, reason)
+        return sorted(needed[min(blocks)])
+
+    def _set(self, variable: Any, value: int) -> None:
+        self._body.append(ir.Assign(ir.Const(value, variable.loc), variable, variable.loc))
 
     def _call(self, function: Any, *arguments: Any) -> Any:
         scope, place = arguments[0].scope, arguments[0].loc
@@ -116,6 +138,8 @@ class _Rewriter:
                 self._check(guards.no_truth_value, value.value)
             case "make_function" | "build_set" | "build_map":
                 raise _refuse(value.loc, "an inner function, a set or a dict is not compiled")
+            case "call" if self._known(value.func) is np.power and len(value.args) == 2:
+                statement.value = self._call(guards.guarded(operator.pow), *value.args)
             case "call":
                 callee = self._admit(value)
                 if callee in ROUNDING:
@@ -152,7 +176,7 @@ class _Rewriter:
             made = inspect.isclass(callee) and issubclass(callee, tuple | Exception)
             if made or is_jitted(callee) or home.startswith(("numba.", "tdcore.")):
                 return None
-            if inspect.isfunction(callee) and not home.startswith(("numpy", "scipy")):
+            if _is_users(callee):
                 register(callee)
                 return None
         raise _refuse(call.loc, f"`{name}` is not compiled")
@@ -194,19 +218,35 @@ def register(function: Callable[..., Any]) -> None:
     )
 
 
-def constants_of(*functions: Callable[..., Any]) -> dict[str, bytes]:
+def _names_in(code: types.CodeType) -> set[str]:
+    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    return set(code.co_names).union(*map(_names_in, inner))
+
+
+def _outer_values(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
+    """Any name in its code may be that of a global, or of a module's attribute."""
+    names, seen = _names_in(function.__code__), set()
+    waiting = [function.__globals__.get(name) for name in names]
+    yield from ((name, function.__globals__[name]) for name in names & function.__globals__.keys())
+    yield from (nonlocals := inspect.getclosurevars(function).nonlocals).items()
+    waiting += nonlocals.values()
+    for module in waiting:
+        if isinstance(module, types.ModuleType) and module not in seen:
+            seen.add(module)
+            for name in names & vars(module).keys():
+                waiting.append(vars(module)[name])
+                yield f"{module.__name__}.{name}", vars(module)[name]
+
+
+def constants_of(*functions: Callable[..., Any]) -> dict[tuple[Any, str], bytes]:
     """The outer variables that a user's functions read, which compiling freezes as they are."""
-    found, waiting, seen = {}, list(functions), set()
-    while waiting:
-        function = waiting.pop()
-        if function in seen or not inspect.isfunction(function) or is_own(function):
-            continue
-        seen.add(function)
-        outer = inspect.getclosurevars(function)
-        for name, value in (dict(outer.globals) | dict(outer.nonlocals)).items():
-            if inspect.isfunction(value):
+    found, waiting = {}, [each for each in functions if _is_users(each)]
+    for function in waiting:
+        for name, value in _outer_values(function):
+            if _is_users(value) and value not in waiting:
                 waiting.append(value)
-            else:
-                is_array = isinstance(value, np.ndarray)
-                found[name] = value.tobytes() if is_array else repr(value).encode()
+            if isinstance(value, np.ndarray):
+                found[function, name] = value.tobytes()
+            elif isinstance(value, numbers.Number | np.bool_ | str | tuple) or callable(value):
+                found[function, name] = repr(value).encode()
     return found

@@ -43,6 +43,9 @@ def test_pause_restart_and_closing_reach_a_stuck_agent(compiled, monkeypatch):
         viewer.player.pause()
         viewer.until("Paused · Episode 3 ")
         assert look(viewer, lambda activity: activity.run.compiled) == compiled
+        viewer.player.act(0)
+        viewer.player.pause()
+        assert look(viewer, lambda activity: activity.run.episode) == 3
         viewer.player.step()
         viewer.player.restart()
         viewer.until("Paused · Episode 0 ")

@@ -100,6 +100,8 @@ def test_live_arrays_are_otherwise_plain():
     assert (run.events, type(run.q.max()), repr(run.q)[:6]) == ((), np.float64, "array(")
     with pytest.raises(ValueError, match="read-only"):
         np.asarray(run.q)[0] = 1
+    with pytest.raises(AttributeError):
+        run.q = np.ones(run.q.shape)
     gc.disable()
     gone = weakref.ref(run)
     del run

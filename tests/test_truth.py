@@ -179,3 +179,19 @@ def test_loitering_is_not_blamed_for_costs_that_never_end():
     table = worlds.Table([0.5, 0.5], [[[0, 1]], [[1, 1]]], -1, [[[1, 0]], [[0, 0]]], [1, 0])
     said = notes(worlds.TabularWorld(table, goals=[0]), gamma=1, episodes=5)
     assert "unbounded, because an episode can go on for ever" in said
+
+
+@pytest.mark.parametrize("epsilon", [0.01, 0.1])
+def test_a_soft_policy_does_not_dawdle_where_its_actions_all_but_tie(epsilon):
+    walk = td.worlds.LongRandomWalk()
+    truth = td.Truth.of(td.Run(walk, td.agents.Sarsa(epsilon=epsilon), gamma=1))
+    assert truth.expected_return == pytest.approx(1)
+    assert td.route(walk, truth.solution.policy) == list(range(10, 21))
+    assert truth.best_within_horizon is None
+
+
+def test_a_target_that_the_horizon_costs_dearly_says_so():
+    world = td.worlds.GaussianGrid(goal_bonus=1)
+    truth = td.Truth.of(td.Run(world, td.agents.QLearning(), horizon=30))
+    assert truth.best_within_horizon == td.solve(world, horizon=30).start_value
+    assert truth.best_within_horizon > 5 * truth.expected_return

@@ -4,6 +4,7 @@ import math
 import signal
 import sys
 import threading
+import types
 import warnings
 
 import numpy as np
@@ -121,7 +122,6 @@ def agent_with(**functions):
 @pytest.mark.parametrize(
     ("rule", "reason"),
     [
-        (forgetful, "`future` may be read before it is set"),
         (counting_truths, "truth values"),
         (catching, "`try`"),
         (sorting, r"test_users_code.py, line"),
@@ -132,6 +132,28 @@ def test_what_could_differ_is_not_compiled(rule, reason):
     (run, error), (plain, expected) = outcome(agent), outcome(agent, compiled=False)
     assert reason in run.why_uncompiled
     assert error == expected
+    assert_same(run, plain)
+
+
+def usual_habits(learner, step):
+    best = -np.inf
+    for action in range(4):
+        if learner.q[step.next_state, action] > best:
+            best, chosen = learner.q[step.next_state, action], action
+    ties = 0
+    ties += learner.q[step.state, 0] == 0
+    future = (1 - step.terminated) * learner.q[step.next_state, chosen]
+    bonus = np.power(1 + learner.visits[step.state].astype(np.float64)[step.action], -2)
+    update(learner, step.state, step.action, step.reward + future + bonus + ties)
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"), [(usual_habits, None), (forgetful, UnboundLocalError)]
+)
+def test_names_that_are_set_on_some_paths_and_other_habits_compile(rule, expected):
+    agent = agent_with(learn=rule)()
+    (run, error), (plain, _) = outcome(agent), outcome(agent, compiled=False)
+    assert (run.why_uncompiled, error) == ("", expected)
     assert_same(run, plain)
 
 
@@ -168,11 +190,14 @@ def test_an_agent_with_its_own_policy_is_tested_on_it_and_the_tests_leave_no_tra
     best = td.solve(ROOM, gamma=1).start_value
     assert run.history["test_return"][-100:].mean() == pytest.approx(best, abs=0.2)
     assert_array_equal(run.history["return"], alone.history["return"])
-    assert (alone.compiled, run.memory[2][0]) == (True, run.step_count)
+    assert (run.compiled, run.memory[2][0]) == (True, run.step_count)
     assert run.memory[1][0] == pytest.approx(best, abs=0.3)
     assert np.isin(run.sample_actions(0, 100), (1, 2)).mean() > 0.9
     with pytest.raises(ValueError, match="`choose` of its own"):
         run.action_probabilities()
+
+    truth = td.Truth.of(run)
+    assert np.isnan(truth.value_error(truth.learned_values(run)))
 
     before = alone.memory
     for _ in range(2):
@@ -203,6 +228,36 @@ def test_an_outer_variable_is_not_stuck_at_its_first_value():
     assert td.Run(ROOM, kind(alpha=1)).seek(1).q.sum() == 1
     prize = 2.0
     assert td.Run(ROOM, kind(alpha=1)).seek(1).q.sum() == 2
+
+
+CONFIGURATION = types.ModuleType("configuration")
+BONUS = CONFIGURATION.bonus = 0.0
+
+
+def with_bonuses(learner, step):
+    values = [BONUS + CONFIGURATION.bonus for _ in range(4)]
+    update(learner, step.state, step.action, max(values))
+
+
+def test_nor_is_one_in_a_comprehension_or_a_module(monkeypatch):
+    kind = agent_with(learn=with_bonuses)
+    assert td.Run(ROOM, kind()).why_uncompiled == ""
+    for owner, name in ((sys.modules[__name__], "BONUS"), (CONFIGURATION, "bonus")):
+        monkeypatch.setattr(owner, name, 2.0)
+        assert td.Run(ROOM, kind(alpha=1)).seek(1).q.sum() == 2
+        monkeypatch.undo()
+
+
+def test_a_test_episode_leaves_no_trace_in_objects_either():
+    def choose(learner, state):
+        learner.memory.append(state)
+        learner.q[state, 0] += 1
+        return 2
+
+    kind = agent_with(learn=lambda learner, step: None, choose=choose)
+    kind.new_memory = lambda self, world, horizon: []
+    run = td.Run(ROOM, kind(), test_episodes=True, episodes=3, horizon=4).finish()
+    assert len(run.memory) == run.q.sum() == 12
 
 
 def spin(learner, step):

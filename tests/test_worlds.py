@@ -240,3 +240,8 @@ def test_what_a_table_cannot_describe_is_played_for_real():
     lake = gym.make("FrozenLake-v1", is_slippery=False)
     costly = from_gymnasium(gym.wrappers.TransformReward(lake, lambda reward: reward - 2))
     assert next(td.Run(costly, td.agents.Sarsa()).steps()).reward == -2
+
+
+def test_a_ragged_map_with_leading_spaces_names_them():
+    with pytest.raises(ValueError, match="space stands for a free cell"):
+        td.worlds.from_text("S\n ##\n   G")

@@ -201,8 +201,8 @@ class Learning(Episodes):
         self.experiment, self.branches = experiment, self.branches + 1
 
     def act(self, action: int) -> None:
-        self.run.act(action)
         self.branches += 1
+        self.run.act(action)
 
 
 class Racing(Episodes):

@@ -10,7 +10,7 @@ import numpy as np
 from tdcore import Experiment, Run, Solution
 from tdcore.calculation import action_name, number, state_name
 from tdcore.naming import agent_names
-from tdcore.truth import predicts_unknown_policy
+from tdcore.truth import has_no_estimate
 from tdlab import earlier, palette
 from tdlab.activities import Learning, Planning, Racing
 from tdlab.captions import counted
@@ -70,6 +70,9 @@ def _add_level(chart: Chart, span: int, level: float, examiner: Examiner) -> Key
     chart.lines.append(Line([0, span], [level, level], palette.GREY, "dotted"))
     text, caveat = f"exact for {examiner.truth.label}: {number(level)}", examiner.caveat
     details = [("", f"only for comparison: {caveat}")] if caveat else []
+    if examiner.answer and (best := examiner.answer.best_within_horizon) is not None:
+        heedful = f"one that heeds it has a discounted return of {number(best)}"
+        details.append(("", f"this policy ignores the horizon; {heedful}"))
     return Key(palette.GREY, "dotted", text, details)
 
 
@@ -132,7 +135,7 @@ def learning_charts(
     charts = [_binned("Episode length", curves, "length", palette.PURPLE), returns]
     if scores.rate:
         charts.append(_binned(RATES[scores.rate], curves, scores.rate, palette.ORANGE))
-    if points is not None and not predicts_unknown_policy(run):
+    if points is not None and not has_no_estimate(run):
         episodes, errors, values = _exact_columns(points, run.episode)
         charts.append(_error_chart(episodes, errors))
         if acts_on_q(run):
@@ -177,7 +180,7 @@ def cell_chart(run: Run, state: int, points: list[Point], solution: Solution | N
     steps, *values = np.array([*(point for point in points if point[0] < now[0]), now]).T
     span, predicts = 16 * 2 ** (run.furthest_step // 16).bit_length(), run.fixed_policy is not None
     lines, details = [], []
-    solution = None if predicts_unknown_policy(run) else solution
+    solution = None if has_no_estimate(run) else solution
     for action, (learned, colour) in enumerate(zip(values, itertools.cycle(palette.RUNS))):
         lines.append(Line(steps, learned, colour))
         details.append(

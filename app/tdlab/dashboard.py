@@ -20,7 +20,7 @@ from tdcore.caching import cached_property
 from tdcore.experiment import AGENT_FILES, load_agents
 from tdcore.own_agents import AgentFileError
 from tdcore.planning import Planner
-from tdcore.stopping import unstoppable
+from tdcore.stopping import stoppable
 from tdlab import limits, palette, resources
 from tdlab.crowding import CROWD
 from tdlab.curve_view import CellView, CurveView
@@ -286,7 +286,7 @@ class Dashboard:
     def _reload_agents(self) -> None:
         """Off the server's thread, as a user's file can take any time to run."""
         try:
-            with unstoppable():
+            with stoppable(threading.Event()):  # under which an endless loop becomes an error
                 for file in AGENT_FILES:
                     load_agents(file.path)
         except AgentFileError as error:

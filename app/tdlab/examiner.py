@@ -16,6 +16,7 @@ class Answer(NamedTuple):
     levels: dict[str, float]  # for the return plot, by the name of its measure
     problems: list[str]
     caveat: str = ""  # why the agent may not be heading for this
+    best_within_horizon: float | None = None  # if that is higher than the discounted level
 
 
 class Examiner:
@@ -52,12 +53,13 @@ class Examiner:
 
 
 def _examine(truth: Truth) -> Answer:
-    levels, problems = {}, diagnosis.world_problems(truth)
+    levels, best, problems = {}, None, diagnosis.world_problems(truth)
     try:
         if truth.horizon is not None:
             levels = {"discounted_return": truth.expected_return, "return": truth.expected_total}
+            best = truth.best_within_horizon
     except NoExactAnswer as refusal:
         if truth.refusal is None:
             problems.append(diagnosis.explain_refusal(refusal, truth))
     _ = truth.live_states  # so that no picture has to wait for it
-    return Answer(truth.solution, levels, problems, truth.caveat)
+    return Answer(truth.solution, levels, problems, truth.caveat, best)

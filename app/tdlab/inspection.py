@@ -104,7 +104,9 @@ def _move(run: Run, explanation: Explanation) -> str:
 
 
 def _no_update(agent: Agent) -> str:
-    why = agent.why_no_update if is_own(type(agent).learn) else ""
+    if not is_own(type(agent).learn):
+        return "<p>No value changed in Q or V. The agent's own memory is not shown.</p>"
+    why = agent.why_no_update
     return f"<p>No value changed: {why}.</p>" if why else "<p>No value changed.</p>"
 
 

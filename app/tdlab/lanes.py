@@ -10,7 +10,7 @@ from tdcore import Run, Step, Truth
 from tdcore.model import Mask, Values
 from tdcore.planning import Sweep
 from tdcore.policies import greedy_mask
-from tdcore.truth import predicts_unknown_policy
+from tdcore.truth import has_no_estimate
 from tdcore.worlds import Grid, World
 
 
@@ -68,7 +68,7 @@ class RunLane(Lane):
         self.predicts = run.fixed_policy is not None
         self.q, self.visits = None if self.predicts else run.q, run.visits
         self.knows_policy = not run.agent.has_own_policy
-        self.comparable = not predicts_unknown_policy(run)
+        self.comparable = not has_no_estimate(run)
 
     def truth(self, optimal: bool) -> Truth:
         return Truth.of(self.run, optimal=optimal and not self.predicts)

@@ -97,7 +97,7 @@ class Player:
         self._stand()
         self._wanted_step = step
 
-    @command
+    @urgent
     def seek_episode(self, episodes: int) -> None:
         if learning := self._learner:
             self._stand()
@@ -116,7 +116,8 @@ class Player:
             self._stand()
             if self._has_room_for(learning, Action(learning.run.step_count, action)):
                 self._branch(learning)
-                learning.act(action)
+                with self._haltable():
+                    learning.act(action)
 
     @command
     def play(self) -> None:

@@ -227,7 +227,7 @@ class Presenter:
             if run.why_uncompiled:
                 notes.append(
                     f"{run.agent.title} runs as plain Python, which is slower "
-                    f"({run.why_uncompiled})."
+                    f"({run.why_uncompiled.replace('`', '')})."
                 )
         return list(filter(None, notes))
 

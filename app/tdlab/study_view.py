@@ -86,7 +86,7 @@ class StudyView:
             menu("Study", "The book's experiments, which you can then change.", titles, YOURS),
         )
         self._about, self._form = remark(HELP), StudyForm(changed)
-        about = "The run keeps them. The study has the sidebar's settings throughout."
+        about = "The study, and its link, have the sidebar's settings from the first step."
         self._leave_out = Field(
             self._leave_changes_out,
             pmui.Switch(label=LEAVE_OUT, description=about, size="small", visible=False),

@@ -10,6 +10,7 @@ from tdcore.calculation import number
 from tdcore.model import Values
 from tdcore.planning import Sweep
 from tdcore.policies import best_values
+from tdcore.truth import leaves_q_unused
 from tdcore.worlds import Cell, Grid, World
 from tdlab import palette
 from tdlab.curves import Binner, coarse_binner, phases
@@ -74,8 +75,9 @@ def policy_maps(run: Run, *, dark: bool = False, size: Size | None = None) -> hv
     behaviour = learned = None
     if not run.agent.has_own_policy:
         behaviour, learned = run.action_probabilities(), run.action_probabilities(target=True)
-    best = best_values(run.q, world.offered)
-    maps = [("max Q", "learned policy", best, learned)]
+    maps = [("max Q", "learned policy", best_values(run.q, world.offered), learned)]
+    if leaves_q_unused(run):
+        maps = [("This agent has not used Q", "", np.full(world.states, np.nan), None)]
     if run.v is not None:
         whose = "learned" if run.agent.v_follows_target else "behaviour"
         maps.insert(0, (f"V of the {whose} policy", "behaviour policy", run.v, behaviour))

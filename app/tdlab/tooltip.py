@@ -30,7 +30,7 @@ def describe_cell(
         columns = {"action": [move.name for move in grid.moves_in(cell)]}
         if grid.surface is None:
             columns["reward"] = list(map(number, lane.world.table.expected_reward[state]))
-        if lane.q is not None:
+        if lane.q is not None and lane.comparable:
             columns["Q"] = list(map(number, lane.q[state]))
         if solution:
             columns["true Q"] = list(map(number, solution.q[state]))

@@ -13,7 +13,7 @@ import numpy as np
 
 from tdcore import Experiment, NoExactAnswer, Run, Truth
 from tdcore.stopping import stoppable
-from tdcore.truth import predicts_unknown_policy
+from tdcore.truth import has_no_estimate
 from tdlab.examiner import HEAD_START
 from tdlab.lanes import acts_on_q
 
@@ -36,7 +36,7 @@ class ExactReader:
         if self._truth is None or about != self._about:
             self._truth, self._about = Truth.of(run, optimal=self._optimal and not predicts), about
         truth, error, value = self._truth, np.nan, np.nan
-        if not predicts_unknown_policy(run):
+        if not has_no_estimate(run):
             error = truth.value_error(truth.learned_values(run))
         if acts_on_q(run):
             with contextlib.suppress(NoExactAnswer):

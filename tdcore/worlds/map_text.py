@@ -55,6 +55,7 @@ def read_map(text: str, spaces_as_floor: bool = True) -> list[str]:
             )
         if rows and len(row) != len(rows[0]):
             spaced = any(re.search(r"[\w#.] +[\w#.]", line) for line in lines)
+            spaced |= len({len(line) - len(line.lstrip(" ")) for line in lines if line.strip()}) > 1
             raise ValueError(
                 f"map row {number} has {len(row)} cells, but the first row has {len(rows[0])}"
                 + (f". Spaces were not counted: {SPACES_HINT}" if spaced else "")
