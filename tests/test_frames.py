@@ -166,7 +166,7 @@ def test_the_tooltip_sets_a_true_value_beside_the_estimate_of_it(optimal):
 @pytest.mark.parametrize("kind", [OwnChoice, OwnPrediction])
 def test_nothing_is_shown_of_a_policy_that_is_the_users_own(kind, monkeypatch):
     monkeypatch.delattr(Readings, "action_probabilities")
-    own = experiment(td.worlds.FrozenLake(), kind(), episodes=9)
+    own = experiment(td.worlds.FrozenLake(), kind(initial_q=1), episodes=9)
     with Viewer(own, pace="fast", layer="error", **OVERLAYS) as viewer:
         frame = viewer.until(solved_and_finished)
     assert frame.picture["arrows"] == ""
@@ -262,3 +262,13 @@ def test_the_policy_maps_show_v_and_max_q_with_their_policies():
         lengths = np.hypot(x1 - x0, y1 - y0)
         assert_allclose(lengths / lengths.max(), chances[chances > 0.03] / chances.max())
         assert y1[lengths.argmax()] > 6  # down, to the goal
+
+
+def test_an_agent_that_never_writes_to_q_is_not_scored_on_it():
+    # No reward is found, so Q stays as it was made: just as an actor-critic leaves it.
+    own = experiment(td.worlds.FrozenLake(), OwnChoice(), episodes=9)
+    with Viewer(own, pace="fast", layer="error", **OVERLAYS) as viewer:
+        frame = viewer.until(solved_and_finished)
+    assert not own.start().finish().q.any()
+    assert not any(frame.layer.shadings[0]["numbers"])
+    assert not any("error" in chart.title for chart in frame.charts.charts)
