@@ -1,5 +1,5 @@
 """The entry point for `panel serve app`."""
 
-from tdlab.dashboard import create_page
+from tdlab.server.pages import create_page
 
 create_page().servable()

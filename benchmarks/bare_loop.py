@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from tdcore.machine import seeded_random
+from tdcore.runs.machine import seeded_random
 
 ACTIONS = 4
 

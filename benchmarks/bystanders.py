@@ -9,6 +9,7 @@ from pathlib import Path
 import tdcore as td
 from students import LESSON, Student, busyness, gather, memory
 from tdcore.agents import Sarsa
+from tdcore.experiments.experiment import methods
 from tdcore.worlds import FrozenLake, GaussianGrid, paint
 
 SECONDS = 10
@@ -87,7 +88,7 @@ def cases():
         policy="first-action", evaluation_sweeps=10**7, most_sweeps=100_000
     )
     maze = td.worlds.from_text(["S" + "F" * 99, *98 * ["F" * 100], "F" * 99 + "G"], step_reward=-1)
-    stuck = td.experiment.methods()["stuck"]()
+    stuck = methods()["stuck"]()
     return {
         "1,000 new 100×100 lakes": opening(changed(lakes, [Sarsa()] * 1000)),
         "1,000 painted cells": opening(edited(1000)),

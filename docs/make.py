@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import tdcore as td
-from tdcore.experiment import METHODS
+from tdcore.experiments.experiment import METHODS
 from tdcore.schedules import SCHEDULES
 from tdlab import materials
 from tdlab.display import Display

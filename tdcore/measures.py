@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tdcore.readings import Readings
-from tdcore.truth import Truth, predicts_unknown_policy
+from tdcore.explaining.truth import Truth, predicts_unknown_policy
+from tdcore.runs.readings import Readings
 
 Probe = Callable[[], float]
 

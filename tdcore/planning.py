@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tdcore.agents.prediction import NAMED_POLICIES, Policy, policy_of
-from tdcore.endings import head_for_ending, resting_actions
-from tdcore.exact import TIE, Question, evaluate
+from tdcore.backend.stopping import stop_point
+from tdcore.exact.endings import head_for_ending, resting_actions
+from tdcore.exact.model import Mask, Model, Values
+from tdcore.exact.solver import TIE, Question, evaluate
 from tdcore.learner import DIVERGENCE
-from tdcore.model import Mask, Model, Values
 from tdcore.settings import Integer, Number, Settings, Switch
-from tdcore.stopping import stop_point
 from tdcore.worlds import World
 
 MOST_SWEEPS = 10**7

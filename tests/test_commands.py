@@ -12,8 +12,9 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import tdcore as td
-from tdlab import exports, materials
-from tdlab.cli import main
+from tdlab import materials
+from tdlab.commands.cli import main
+from tdlab.plots import csv_files
 from test_files import SAMPLES
 
 
@@ -137,7 +138,7 @@ def test_every_command_prints_in_a_narrow_encoding(charset):
 
 def test_walls_and_cliffs_have_no_rows():
     run = td.Run(td.worlds.from_text("S#.\n.CG"), td.agents.Sarsa(), episodes=5).finish()
-    frame = exports.values_frame([run], ["SARSA"])
+    frame = csv_files.values_frame([run], ["SARSA"])
     assert set(zip(frame.x, frame.y, strict=True)) == {(0, 0), (2, 0), (0, 1), (2, 1)}
     assert_allclose(frame.q, run.q[frame.state, frame.action])
     assert list(frame.move[:4]) == list(frame.move[4:8])
@@ -145,4 +146,4 @@ def test_walls_and_cliffs_have_no_rows():
 
 def test_names_stay_text_in_a_spreadsheet():
     frame = pd.DataFrame({"agent": ["=1+1", "SARSA"], "return": [-1.5, 2]})
-    assert exports.as_csv(frame) == "agent,return\n'=1+1,-1.5\nSARSA,2.0\n"
+    assert csv_files.as_csv(frame) == "agent,return\n'=1+1,-1.5\nSARSA,2.0\n"

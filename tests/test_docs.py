@@ -3,8 +3,8 @@
 import re
 import runpy
 
-import tdcore as td
 from harness import ROOT
+from tdcore.experiments import files
 from tdlab import limits
 
 DOCS = ROOT / "docs"
@@ -22,7 +22,7 @@ def test_the_librarys_examples_run(tmp_path, monkeypatch):
 
 
 def test_the_example_file_opens():
-    document = td.files.read(blocks("formats.md", "toml")[0].encode())
+    document = files.read(blocks("formats.md", "toml")[0].encode())
     limits.check_document(document)
     assert document.resume().rates["epsilon"] == 0
 

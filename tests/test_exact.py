@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 import tdcore as td
 from small_worlds import deterministic, random_world
 from tdcore import worlds
-from tdcore.diagnosis import steps_to_goal
+from tdcore.explaining.diagnosis import steps_to_goal
 from tdcore.planning import PolicyIteration, ValueIteration
 from tdcore.policies import epsilon_greedy_probabilities
 

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 import tdcore as td
 from harness import ROOT
-from tdcore import agents, files, worlds
-from tdcore.experiment import METHODS
+from tdcore import agents, worlds
+from tdcore.experiments import files
+from tdcore.experiments.experiment import METHODS
 from tdlab import limits, materials
 from test_run import assert_same
 

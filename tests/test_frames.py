@@ -12,23 +12,16 @@ from numpy.testing import assert_allclose
 
 import tdcore as td
 from small_worlds import OwnChoice, OwnPrediction
-from tdcore.calculation import number
-from tdcore.experiment import METHODS, Experiment
-from tdcore.readings import Readings
+from tdcore.experiments.experiment import METHODS, Experiment
+from tdcore.explaining.calculation import number
+from tdcore.runs.readings import Readings
 from tdcore.worlds import WORLDS
-from tdlab import (
-    activities,
-    earlier,
-    frames,
-    inspection,
-    layers,
-    materials,
-    summary,
-    tooltip,
-)
-from tdlab.curve_view import chart_range
+from tdlab import materials, summary
 from tdlab.display import Display
-from tdlab.lanes import RunLane
+from tdlab.frames import earlier_runs, inspection, layers, marks, tooltip
+from tdlab.page.curve_view import chart_range
+from tdlab.playback import activities
+from tdlab.playback.lanes import RunLane
 from viewer import Viewer
 
 PRESETS = materials.presets()
@@ -41,7 +34,7 @@ def experiment(world, agent, **settings):
 
 
 def cells(text):
-    return np.frombuffer(base64.b64decode(text), frames.CELL).tolist()
+    return np.frombuffer(base64.b64decode(text), marks.CELL).tolist()
 
 
 def mentions_nan(parts):
@@ -73,9 +66,9 @@ def test_every_world_can_be_shown_with_every_method(kind):
         for _ in range(2):
             (lane,) = activity.lanes()
             parts = [
-                frames.describe_scene(lane, Display(**OVERLAYS), [], True),
-                frames.describe_marks(lane, 5, True),
-                frames.describe_overlays(lane, Display(**OVERLAYS), truth, truth.solution),
+                marks.describe_scene(lane, Display(**OVERLAYS), [], True),
+                marks.describe_marks(lane, 5, True),
+                marks.describe_overlays(lane, Display(**OVERLAYS), truth, truth.solution),
                 *(
                     layers.shade([lane], name, truth, truth.solution)
                     for name in Display.declared()["layer"].options
@@ -232,7 +225,7 @@ def test_earlier_runs_stay_with_their_totals_until_cleared():
 def test_a_run_is_named_by_what_sets_it_apart():
     base = experiment(td.worlds.FrozenLake(), td.agents.ExpectedSarsa())
     other = experiment(base.world.replace(slippery=True), td.agents.Sarsa(target_epsilon=0), seed=1)
-    assert earlier.name(other, [base]) == "SARSA, slippery on, target ε 0, seed 1"
+    assert earlier_runs.name(other, [base]) == "SARSA, slippery on, target ε 0, seed 1"
 
 
 def test_a_slip_shows_the_move_that_was_meant():
@@ -241,7 +234,7 @@ def test_a_slip_shows_the_move_that_was_meant():
     for _ in range(100):
         learning.advance("step")
         step = learning.run.last_step
-        slip = frames.describe_marks(*learning.lanes(), 1, False).get("slip")
+        slip = marks.describe_marks(*learning.lanes(), 1, False).get("slip")
         if step.state == 4:
             move = world.grid.moves[step.action]
             as_meant = step.next_state == 4 + move.dx + 3 * move.dy

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
 from tdcore import worlds
-from tdcore.calculation import action_name
+from tdcore.explaining.calculation import action_name
 from tdcore.worlds import Cell, from_gymnasium
 from tdlab.summary import summarise
 

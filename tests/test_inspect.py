@@ -19,10 +19,11 @@ from inspect_reader import (
 from inspect_student import ACTIONS, Student
 from small_worlds import chain
 from tdcore import agents, worlds
-from tdcore.calculation import table_row, write_out
+from tdcore.explaining.calculation import table_row, write_out
 from tdcore.learner import backup, update
 from tdcore.policies import best_value, epsilon_greedy
-from tdlab import inspection, materials
+from tdlab import materials
+from tdlab.frames import inspection
 
 ROOM = worlds.from_text("SF\nFF\nFG", step_reward=-1, slip=0.2, cell_rewards="1 0 0.37\n0 1 -0.21")
 LEFT, DOWN, RIGHT, UP = range(4)

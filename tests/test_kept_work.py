@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from harness import TDLAB
-from tdlab import batch, exports
+from tdlab.commands import batch
+from tdlab.plots import csv_files
 from test_commands import in_a_new_folder, tdlab  # noqa: F401
 from test_study_workers import has_ended, wait_until, worker_processes
 
@@ -88,12 +89,12 @@ def test_ctrl_c_before_the_work_ends_it_even_from_a_callback(monkeypatch):
 
 @pytest.mark.parametrize("command", SMALL)
 def test_signals_while_writing_cost_nothing(command, monkeypatch):
-    def as_csv(frame, usual=exports.as_csv):
+    def as_csv(frame, usual=csv_files.as_csv):
         for number in (signal.SIGINT, signal.SIGINT, signal.SIGTERM):
             signal.raise_signal(number)
         return usual(frame)
 
-    monkeypatch.setattr(exports, "as_csv", as_csv)
+    monkeypatch.setattr(csv_files, "as_csv", as_csv)
     tdlab(*SMALL[command], "--out", "out", code=130)
     assert written() == set(batch.RUN_FILES if command == "run" else batch.STUDY_FILES)
 
@@ -117,13 +118,13 @@ def test_the_folder_is_tried_before_the_work(command, monkeypatch):
 
 
 def test_results_go_elsewhere_if_the_folder_is_lost_meanwhile(monkeypatch, tmp_path):
-    def as_csv(frame, usual=exports.as_csv):
+    def as_csv(frame, usual=csv_files.as_csv):
         if Path("out").is_dir():
             Path("out").rmdir()
             Path("out").touch()
         return usual(frame)
 
-    monkeypatch.setattr(exports, "as_csv", as_csv)
+    monkeypatch.setattr(csv_files, "as_csv", as_csv)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     printed = tdlab(*SMALL["study"], "--out", "out", code=1)
     (summary,) = tmp_path.glob("tdlab-results-*/summary.csv")

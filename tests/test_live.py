@@ -14,10 +14,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from tdlab import activities, crowding, fields, frames, materials, pacing, rendering
-from tdlab.curves import Binner
+from tdlab import materials
 from tdlab.display import Display
-from tdlab.mailbox import Mailbox
+from tdlab.frames import marks
+from tdlab.page.mailbox import Mailbox
+from tdlab.page.widgets import fields
+from tdlab.playback import activities, crowding, pacing
+from tdlab.plots import rendering
+from tdlab.plots.binning import Binner
 from tdlab.summary import summarise
 from viewer import Viewer
 
@@ -39,18 +43,18 @@ def test_bins_hold_the_mean_and_range_however_the_history_arrives(bursts):
 def test_arrows_rank_negative_and_tiny_values(scale):
     (learning,) = activities.start(DEFAULT).lanes()
     learning.q[0], learning.visits[0] = scale * np.array([-1, -3, -2, -3]), [1, 1, 1, 0]
-    codes = frames.arrow_codes(learning)
-    assert (codes[0] & frames.GREEDY > 0).tolist() == [True, False, False, False]
-    assert (codes[0] & frames.TRIED > 0).tolist() == [True, True, True, False]
-    left, down, right, _ = codes[0] & frames.LONGEST
+    codes = marks.arrow_codes(learning)
+    assert (codes[0] & marks.GREEDY > 0).tolist() == [True, False, False, False]
+    assert (codes[0] & marks.TRIED > 0).tolist() == [True, True, True, False]
+    left, down, right, _ = codes[0] & marks.LONGEST
     assert left > right > down > 0
-    assert not (codes[1] & (frames.GREEDY | frames.TRIED)).any()
+    assert not (codes[1] & (marks.GREEDY | marks.TRIED)).any()
     assert not codes[3].any()
 
 
 def test_a_segment_takes_the_age_of_its_newest_path():
     paths = [np.array([0, 1, 16]), np.array([0, 0, 1, 0, 15])]
-    segments, ages = frames.path_segments(paths, DEFAULT.world.grid)
+    segments, ages = marks.path_segments(paths, DEFAULT.world.grid)
     assert (segments.tolist(), ages.tolist()) == ([[1, 16], [0, 1], [0, 15]], [1, 0, 0])
 
 

@@ -10,9 +10,9 @@ from numpy.testing import assert_array_equal
 
 import tdcore as td
 from harness import ROOT
-from tdcore import experiment
-from tdcore.own_agents import AgentFileError, describe_error
-from tdlab.cli import main
+from tdcore.experiments import experiment
+from tdcore.experiments.agent_files import AgentFileError, describe_error
+from tdlab.commands.cli import main
 
 EXAMPLE = ROOT / "examples" / "my_agent.py"
 LAKE = td.worlds.FrozenLake(map_name="4x4")

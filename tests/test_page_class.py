@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 import tdcore as td
 from harness import TDLAB, Server, Tab
-from tdcore.calculation import number
+from tdcore.explaining.calculation import number
 from tdlab import materials
 from test_files import SAMPLES, SMALL
 from test_page import finish, library_run, wait_for_steps

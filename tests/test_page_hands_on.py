@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import tdcore as td
 from harness import ROOT, TDLAB, Server, Tab
-from tdcore.calculation import entry_name, number
+from tdcore.explaining.calculation import entry_name, number
 from test_page import finish, library_run, wait_for_steps
 
 pytestmark = pytest.mark.browser

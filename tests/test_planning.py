@@ -10,10 +10,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from tdcore import agents, files, worlds
+from tdcore import agents, worlds
+from tdcore.backend.stopping import stoppable
+from tdcore.experiments import files
 from tdcore.planning import PolicyIteration, ValueIteration
-from tdcore.stopping import stoppable
-from tdlab import activities
+from tdlab.playback import activities
 
 SAVED = (Path(__file__).parent / "samples" / "format-1-planners.jsonl").read_text().splitlines()
 PAYS_FOR_EVER = (worlds.GaussianGrid, worlds.JumpGrid)

@@ -10,9 +10,11 @@ import weakref
 import pytest
 
 import tdcore as td
-from tdcore import files, worlds
+from tdcore import worlds
 from tdcore.agents import Sarsa
-from tdcore.caching import cached_property
+from tdcore.backend import watchdog
+from tdcore.backend.caching import cached_property
+from tdcore.experiments import files
 from tdlab import limits
 from test_users_code import ROOM, Spinning, agent_with
 from viewer import Viewer
@@ -30,7 +32,7 @@ def test_pause_restart_and_closing_reach_a_stuck_agent(compiled, monkeypatch):
         while step.episode == 3:
             sys.intern("")
 
-    monkeypatch.setattr(td.watchdog, "LONGEST_STALL", 1000)  # so only the commands can end it
+    monkeypatch.setattr(watchdog, "LONGEST_STALL", 1000)  # so only the commands can end it
     agent = Spinning() if compiled else agent_with(learn=uncompiled)()
     with Viewer(td.Experiment(ROOM, agent, td.RunSettings())) as viewer:
 

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose
 import tdcore as td
 from small_worlds import deterministic
 from tdcore import worlds
-from tdcore.exact import start_value
-from tdcore.model import Model
+from tdcore.exact.model import Model
+from tdcore.exact.solver import start_value
 
 GAMMAS = [0.9, 0.995, 0.9999, 1 - 1e-12, 1]
 

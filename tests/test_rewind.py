@@ -9,9 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
 from small_worlds import chain, random_world
-from tdcore import agents, checkpoints, runner, worlds
-from tdcore.calculation import write_out
-from tdcore.checkpoints import Checkpoints
+from tdcore import agents, worlds
+from tdcore.explaining.calculation import write_out
+from tdcore.runs import checkpoints, runner
+from tdcore.runs.checkpoints import Checkpoints
 from test_run import assert_same, every_agent
 from textbook import Textbook
 

@@ -145,7 +145,7 @@ def test_a_diverged_run_stops():
 
 
 def test_the_engine_loads_no_dashboard_library():
-    code = "import sys, tdcore, tdlab.cli; print(*sys.modules)"
+    code = "import sys, tdcore, tdlab.commands.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"panel", "bokeh", "holoviews"} & set(loaded)
 

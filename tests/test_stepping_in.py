@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import tdcore as td
-from tdcore import agents, checkpoints, files, loop, worlds
+from tdcore import agents, worlds
+from tdcore.experiments import files
+from tdcore.runs import checkpoints, loop
 from tdlab import limits
 from test_run import assert_same
 

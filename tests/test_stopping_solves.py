@@ -5,10 +5,12 @@ import threading
 import pytest
 
 import tdcore as td
-from tdcore import exact, stopping, worlds
-from tdcore.experiment import Experiment
-from tdlab.examiner import Examiner
-from tdlab.tracker import ExactReader, Tracker
+from tdcore import worlds
+from tdcore.backend import stopping
+from tdcore.exact import solver
+from tdcore.experiments.experiment import Experiment
+from tdlab.playback.background_solver import Examiner
+from tdlab.playback.twin_run import ExactReader, Tracker
 
 ENDLESS = {"gamma": 1, "horizon": 10**7}
 LARGE = worlds.GaussianGrid(width=100, height=100)
@@ -28,14 +30,14 @@ def test_every_solver_heeds_the_signal(answer, question):
 
 @pytest.mark.parametrize("kind", ["examiner", "tracker"])
 def test_closing_a_worker_stops_its_solve(kind, monkeypatch):
-    solving, threads, work_backwards = threading.Event(), [], exact.work_backwards
+    solving, threads, work_backwards = threading.Event(), [], solver.work_backwards
 
     def announce(*question):
         threads.append(threading.current_thread())
         solving.set()
         return work_backwards(*question)
 
-    monkeypatch.setattr(exact, "work_backwards", announce)
+    monkeypatch.setattr(solver, "work_backwards", announce)
     told = []
     if kind == "examiner":
         worker = Examiner(td.Truth(LARGE, **ENDLESS), lambda: told.append(1))

@@ -16,12 +16,14 @@ from scipy import stats
 import tdcore as td
 from harness import ROOT, free_port
 from small_worlds import random_world
-from tdcore import agents, experiment, worlds
+from tdcore import agents, worlds
+from tdcore.experiments import experiment
+from tdcore.experiments.study_plan import UNSWEPT
 from tdcore.schedules import Harmonic, InverseCount
 from tdcore.studies import conduct, hire
-from tdcore.studies.plan import UNSWEPT
-from tdlab import exports, study_plots, study_table
-from tdlab.study_form import StudyForm
+from tdlab import study_plots
+from tdlab.page.tabs.study_form import StudyForm
+from tdlab.plots import csv_files, study_table
 from test_run import every_agent
 
 SETTINGS = {"gamma": 0.9, "episodes": 12, "horizon": 9}
@@ -228,7 +230,9 @@ def test_sweeps_with_none_and_schedules_are_plotted_and_exported():
     (heat,) = layout.traverse(specs=[hv.HeatMap])
     assert heat.dframe()["value"].tolist() == result.summary().ravel().tolist()
     assert heat.dframe().iloc[0, :2].tolist() == ["no target ε", "no temperature τ"]
-    rows = [row.split(",")[1:3] for row in exports.study_csv(result, result.to_frame()).split("\n")]
+    rows = [
+        row.split(",")[1:3] for row in csv_files.study_csv(result, result.to_frame()).split("\n")
+    ]
     assert (rows[1], rows[5]) == (["none", "none"], ["0.1", "0.5"])
 
 

@@ -14,8 +14,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import tdcore as td
+from tdcore.backend.stopping import stop_point, stoppable
 from tdcore.settings import Choice
-from tdcore.stopping import stop_point, stoppable
 from tdcore.studies import conduct, hire
 from tdcore.studies.failures import WorkerDied
 from tdcore.studies.pools import ProcessPool

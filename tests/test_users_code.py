@@ -12,13 +12,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import tdcore as td
-from tdcore import watchdog
 from tdcore.agents import ControlAgent
+from tdcore.backend import watchdog
+from tdcore.backend.stopping import stoppable
 from tdcore.learner import backup, update
 from tdcore.policies import best_value
-from tdcore.run import NotRepeatable
+from tdcore.runs.run import NotRepeatable
 from tdcore.settings import Integer
-from tdcore.stopping import stoppable
 from test_run import assert_same
 
 ROOM = td.worlds.from_text("SFF\nFFG", step_reward=-1)

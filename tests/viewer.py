@@ -4,7 +4,7 @@ import queue
 from dataclasses import replace
 
 from tdlab.display import Display
-from tdlab.player import Player
+from tdlab.playback.player import Player
 
 LASTING = ("scene", "layer", "charts")
 

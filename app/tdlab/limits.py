@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from tdcore import Change, Document, Experiment, Study
-from tdcore.file_limits import FROM_BROWSER
-from tdcore.script import Event
+from tdcore.experiments.file_limits import FROM_BROWSER
+from tdcore.runs.events import Event
 from tdcore.settings import Settings
 from tdcore.worlds import World
 from tdlab.display import Display

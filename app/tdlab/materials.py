@@ -5,15 +5,15 @@ import re
 import tomllib
 from collections.abc import Container, Iterator
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 import tdcore as td
 from tdcore import Document, Experiment
+from tdcore.experiments import files
 from tdcore.settings import look_up
+from tdlab.asset_files import ASSETS
 
-ASSETS = Path(str(files("tdlab.assets")))
 FOLDERS = [ASSETS / "presets", ASSETS / "lessons"]
 TRY_BLOCK = re.compile(r"^[ \t]*```try[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.M | re.S)
 
@@ -85,7 +85,7 @@ def _read_try(block: str) -> Document:
     """An experiment file, or a `preset` by name with a `title` and an `about` of its own."""
     table = tomllib.loads(block)
     if "preset" not in table:
-        return td.files.read(block.encode())
+        return files.read(block.encode())
     for name in table:
         look_up(
             dict.fromkeys(("preset", "title", "about")), name, "part of a preset's block called"

@@ -8,12 +8,13 @@ import numpy as np
 from bokeh.models import NumeralTickFormatter
 
 from tdcore import StudyResult
-from tdcore.calculation import number
+from tdcore.explaining.calculation import number
 from tdcore.measures import MEASURES
 from tdcore.naming import told_apart
-from tdlab import palette, resources
-from tdlab.curves import lowest_worth_showing
-from tdlab.study_table import setting_names, table_frame, value_names
+from tdlab import asset_files
+from tdlab.plots import palette
+from tdlab.plots.binning import lowest_worth_showing
+from tdlab.plots.study_table import setting_names, table_frame, value_names
 from tdlab.summary import load_bokeh
 
 MOST_CURVES, MOST_POINTS = 10, 500
@@ -67,7 +68,7 @@ def _finish(layers: list[Any], title: str, limits: tuple[float, float]) -> hv.Ov
         legend_opts={
             "margin": 0,
             "border_line_alpha": 0,
-            "stylesheets": [resources.text("plot_legend.css")],
+            "stylesheets": [asset_files.text("plot_legend.css")],
         },
         fontsize={"title": "13px"},
         **FRAME,

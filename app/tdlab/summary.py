@@ -6,14 +6,14 @@ import holoviews as hv
 import numpy as np
 
 from tdcore import Run
-from tdcore.calculation import number
-from tdcore.model import Values
+from tdcore.exact.model import Values
+from tdcore.explaining.calculation import number
+from tdcore.explaining.truth import leaves_q_unused
 from tdcore.planning import Sweep
 from tdcore.policies import best_values
-from tdcore.truth import leaves_q_unused
 from tdcore.worlds import Cell, Grid, World
-from tdlab import palette
-from tdlab.curves import Binner, coarse_binner, phases
+from tdlab.plots import palette
+from tdlab.plots.binning import Binner, coarse_binner, phases
 
 Size = tuple[int, int]
 AXES = [hv.Dimension("x", label="x (column)"), hv.Dimension("y", label="y (row)")]

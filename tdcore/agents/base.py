@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tdcore.authorship import is_own
+from tdcore.backend.authorship import is_built_in
 from tdcore.learner import ON_POLICY, Learner, Step, record
 from tdcore.policies import draw_action
 from tdcore.schedules import LARGEST, Constant, Harmonic, InverseCount, Rate, Schedule
@@ -72,7 +72,7 @@ class Agent(Settings):
         """A user's agent travels to a worker as the text of its file."""
         if self.source is None:
             return super().__reduce__()
-        from tdcore.own_agents import rebuild
+        from tdcore.experiments.agent_files import rebuild
 
         return rebuild, (self.source, type(self).__name__, self.values())
 
@@ -103,12 +103,12 @@ class Agent(Settings):
     @property
     def has_own_policy(self) -> bool:
         """Whether a user's `choose` picks the actions, so that Q and ε need not describe them."""
-        return not is_own(type(self).choose)
+        return not is_built_in(type(self).choose)
 
     @property
     def is_tested_by_choosing(self) -> bool:
         """Whether that `choose` is also the learned policy, as nothing says otherwise."""
-        unsaid = is_own(type(self).choose_in_test) and self.target == ON_POLICY
+        unsaid = is_built_in(type(self).choose_in_test) and self.target == ON_POLICY
         return self.has_own_policy and unsaid
 
     @property

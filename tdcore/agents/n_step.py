@@ -9,7 +9,7 @@ from typing import Any
 from tdcore.agents.base import Agent, StateValueAgent, TwoPolicyAgent
 from tdcore.agents.one_step import expected_target
 from tdcore.agents.prediction import PredictionAgent
-from tdcore.compiling import compilable
+from tdcore.backend.compiling import compilable
 from tdcore.learner import (
     ON_POLICY,
     Learner,

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from tdcore.agents.base import ControlAgent
 from tdcore.agents.dyna import OUTCOME, memorise, modelled_target, plan, planning_budget
 from tdcore.agents.one_step import GREEDY_TARGET
-from tdcore.compiling import compilable
+from tdcore.agents.priority_queue import PriorityQueue, new_queue, pop, push
+from tdcore.backend.compiling import compilable
 from tdcore.learner import Learner, Step, records
-from tdcore.priority_queue import PriorityQueue, new_queue, pop, push
 from tdcore.settings import Number
 from tdcore.worlds import World
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tdcore.agents.base import Agent, ControlAgent, step_size
 from tdcore.agents.one_step import GREEDY_TARGET, TD_TARGET, Sarsa
 from tdcore.agents.prediction import PredictionAgent
-from tdcore.compiling import compilable
+from tdcore.backend.compiling import compilable
 from tdcore.learner import (
     Learner,
     Q,

@@ -12,13 +12,13 @@ from functools import partial
 from typing import Any
 
 from tdcore.agents import Agent
-from tdcore.experiment import Experiment
-from tdcore.machine import RunSettings
-from tdcore.stopping import stop_point
+from tdcore.backend.stopping import stop_point
+from tdcore.experiments.experiment import Experiment
+from tdcore.experiments.study_plan import Study, StudySettings
+from tdcore.runs.machine import RunSettings
 from tdcore.studies.failures import WorkerDied
-from tdcore.studies.plan import Study, StudySettings
 from tdcore.studies.result import StudyResult
-from tdcore.studies.running import Job, Tally, blank_tally, do_job
+from tdcore.studies.strands import Job, Tally, blank_tally, do_job
 from tdcore.studies.workers import Workers, hire
 from tdcore.worlds import World
 

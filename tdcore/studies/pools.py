@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from tdcore.stopping import stoppable
+from tdcore.backend.stopping import stoppable
 from tdcore.studies.worker_process import GRACE_SECONDS, WorkerProcess, pack
 
 IDLE_SECONDS = 60  # after which a pool's processes leave

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from tdcore.experiments.study_plan import Study
 from tdcore.measures import MEASURES
 from tdcore.settings import look_up
-from tdcore.studies.plan import Study
-from tdcore.studies.running import Tally
+from tdcore.studies.strands import Tally
 from tdcore.worlds.base import UNKNOWN_SUCCESS
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from typing import Any
 import loky
 import loky.backend.resource_tracker
 
-from tdcore.stopping import stoppable
+from tdcore.backend.stopping import stoppable
 from tdcore.studies.failures import WorkerDied
 
 STOP = b""  # any other message to a worker is a job

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from typing import Any, NamedTuple
 
+from tdcore.experiments.study_plan import Study
 from tdcore.studies.failures import WorkerDied
-from tdcore.studies.plan import Study
 
 SMALL_STUDY = 200_000  # episodes, which are usually over before a process could start
 CLUSTER_PATIENCE = 15.0  # seconds for which a scheduler may have no workers

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.caching import cached_property
-from tdcore.compiling import compilable
+from tdcore.backend.caching import cached_property
+from tdcore.backend.compiling import compilable
 from tdcore.settings import Settings
 from tdcore.worlds.grid import Cell, Grid
 from tdcore.worlds.table import Table, begin, move

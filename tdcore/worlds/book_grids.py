@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.settings import Switch
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Grid

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from param.parameterized import edit_constant
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.settings import Integer, Number, Pair, Span
 from tdcore.worlds.base import Outline, World
 from tdcore.worlds.grid import FOUR_MOVES, Cell, Grid

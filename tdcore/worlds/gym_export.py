@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.worlds.base import World
 from tdcore.worlds.table import begin, move
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.worlds.base import Dynamics, GivenWorld, ended_at_goal
 from tdcore.worlds.gym_known import Scene
 from tdcore.worlds.gym_layers import Original, time_limit

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.settings import Choice, Integer, Number, Switch, Text
 from tdcore.worlds.base import Outline
 from tdcore.worlds.grid import FOUR_MOVES

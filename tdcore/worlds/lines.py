@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.settings import Integer, Number
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import LEFT, RIGHT, Grid, Move

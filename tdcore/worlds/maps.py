@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.settings import Integer, Number, Setting, Switch, Text
 from tdcore.worlds.base import Outline, World
 from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Cell, Grid, Move

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.settings import Integer
 from tdcore.worlds.base import TabularWorld, World
 from tdcore.worlds.maps import Layout, MapWorld

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tdcore.caching import cached_property
-from tdcore.compiling import compilable
+from tdcore.backend.caching import cached_property
+from tdcore.backend.compiling import compilable
 
 TOLERANCE = 1e-6  # wide enough for probabilities that were stored in single precision
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.caching import cached_property
+from tdcore.backend.caching import cached_property
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import DOWN, LEFT, RIGHT, UP, Grid, Move
 from tdcore.worlds.table import Table

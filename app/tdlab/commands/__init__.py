@@ -1,0 +1,1 @@
+"""The `tdlab` command."""

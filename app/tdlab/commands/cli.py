@@ -1,0 +1,257 @@
+"""The `tdlab` command. It loads the dashboard only to serve it."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tdlab.commands import console, interruption
+from tdlab.typed_values import many_values, one_value
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+agents_option = click.option(
+    "--agents",
+    "agent_files",
+    multiple=True,
+    type=FILE,
+    help="A Python file with agents of your own. It is run. May be repeated.",
+)
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    """Bad input, and faults in the user's own agent, get a message instead of a traceback."""
+    from tdcore.experiments.agent_files import AgentFileError, describe_error, is_users_fault
+
+    try:
+        yield
+    except Exception as error:
+        if is_users_fault(error):
+            raise click.ClickException(describe_error(error)) from None
+        if isinstance(error, ValueError | AgentFileError | OSError):
+            raise click.ClickException(str(error)) from None
+        raise
+
+
+def load_agent_files(paths: tuple[Path, ...]) -> None:
+    import tdcore as td
+
+    with plain_errors():
+        for path in paths:
+            td.load_agents(path)
+
+
+def _assignments(read: Callable[[str], Any]) -> Any:
+    def parse(_context: Any, _option: Any, texts: tuple[str, ...]) -> dict[str, Any]:
+        values = {}
+        for text in texts:
+            name, equals, value = text.partition("=")
+            if not equals:
+                raise click.BadParameter(f"{text!r} must have the form NAME=VALUE")
+            with plain_errors():
+                values[name.strip().lower().replace("-", "_")] = read(value)
+        return values
+
+    return parse
+
+
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_assignments(one_value),
+    help="Gives the value to whatever has a setting of that name. May be repeated.",
+)
+out_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to, in place of a new one under tdlab-results.",
+)
+
+
+class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        console.spell_what_cannot_be_printed()  # before --help, which comes before any callback
+        return super().main(*arguments, **options)
+
+
+@click.group(cls=Commands, invoke_without_command=True)
+@click.version_option(package_name="tdlab")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Watch temporal-difference learning, live. With no command, serves the page."""
+    if context.invoked_subcommand is None:
+        context.invoke(serve)
+
+
+@main.command()
+@click.option("--port", default=5006, type=click.IntRange(1, 65535), show_default=True)
+@click.option(
+    "--address",
+    default="127.0.0.1",
+    show_default=True,
+    help="Where to listen. 0.0.0.0 lets other machines in.",
+)
+@click.option(
+    "--allow-origin",
+    "origins",
+    multiple=True,
+    metavar="HOST[:PORT]",
+    help="Another name under which browsers open the page. May be repeated.",
+)
+@click.option("--no-browser", is_flag=True, help="Do not open the page in a browser.")
+@click.option(
+    "--prefix",
+    default="",
+    envvar="TDLAB_PREFIX",
+    metavar="PATH",
+    help="Serve under this path, behind a proxy.",
+)
+@click.option(
+    "--processes",
+    default=1,
+    type=click.IntRange(1, 64),
+    show_default=True,
+    help="Server processes. For a class, one for each core.",
+)
+@click.option(
+    "--password",
+    envvar="TDLAB_PASSWORD",
+    help="Ask visitors for this. Safer given as TDLAB_PASSWORD in the environment.",
+)
+@click.option(
+    "--materials",
+    "folders",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of your own lessons (.md) and presets (.toml). May be repeated.",
+)
+@agents_option
+def serve(agent_files: tuple[Path, ...], folders: tuple[Path, ...], **options: Any) -> None:
+    """Serve the dashboard."""
+    from tdlab import limits, materials
+    from tdlab.server import serving
+
+    load_agent_files(agent_files)
+    with plain_errors():
+        for folder in folders:
+            materials.add_folder(folder)
+        for title, document in materials.everything():
+            try:
+                limits.check_document(document)
+            except ValueError as error:
+                raise ValueError(f"{title}: {error}") from None
+    serving.serve(serving.Options(**options))
+
+
+@main.command()
+@click.argument("experiment")
+@set_option
+@out_option
+@agents_option
+def run(
+    experiment: str, settings: dict[str, Any], out: Path | None, agent_files: tuple[Path, ...]
+) -> None:
+    """Play a preset, an experiment file or a link once, and write CSV and a report."""
+    with interruption.listening() as signals, plain_errors():
+        from tdlab.commands import batch
+
+        load_agent_files(agent_files)
+        document = batch.override(batch.find(experiment), settings)
+        batch.run(document, batch.OutputFolder(out, experiment), signals)
+
+
+@main.command()
+@click.argument("experiment")
+@click.option("--runs", type=int, help="Seeds for each setting.")
+@set_option
+@click.option(
+    "--sweep",
+    "sweeps",
+    multiple=True,
+    metavar="NAME=A,B,…",
+    callback=_assignments(many_values),
+    help="Run each of these values. At most twice.",
+)
+@click.option(
+    "--without-changes",
+    is_flag=True,
+    help="Leave out the experiment's mid-run changes and actions, which a study cannot repeat.",
+)
+@click.option("--workers", type=click.IntRange(1), help="Cores to use, instead of all.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@out_option
+@agents_option
+def study(
+    experiment: str,
+    runs: int | None,
+    settings: dict[str, Any],
+    sweeps: dict[str, Any],
+    without_changes: bool,
+    out: Path | None,
+    agent_files: tuple[Path, ...],
+    **where: Any,
+) -> None:
+    """Run a preset, an experiment file or a link from many seeds, and write CSV and a report."""
+    settings |= {} if runs is None else {"runs": runs}
+    with interruption.listening() as signals, plain_errors():
+        from tdlab.commands import batch
+
+        load_agent_files(agent_files)
+        document = batch.plan_study(batch.find(experiment), settings, sweeps, without_changes)
+        batch.study(document, batch.OutputFolder(out, experiment), signals, **where)
+
+
+@main.command(name="list")
+@agents_option
+def list_names(agent_files: tuple[Path, ...]) -> None:
+    """Name the worlds, agents and presets."""
+    from tdcore import worlds
+    from tdcore.experiments import experiment
+    from tdlab import materials
+
+    load_agent_files(agent_files)
+    presets = materials.by_name().items()
+    sections: dict[str, Any] = {
+        "Worlds": worlds.WORLDS.items(),
+        "Agents": experiment.methods().items(),
+        "Presets, for tdlab run": [each for each in presets if not each[1].study],
+        "Presets, for tdlab study": [each for each in presets if each[1].study],
+    }
+    for heading, entries in sections.items():
+        click.echo(
+            "\n".join([heading, *(f"  {name:<26}{each.title}" for name, each in entries), ""])
+        )
+
+
+@main.command()
+@click.argument("file", type=FILE)
+@click.option("--against", required=True, metavar="AGENT", help="A built-in agent, such as sarsa.")
+@set_option
+def check(file: Path, against: str, settings: dict[str, Any]) -> None:
+    """Feed your agent and a built-in one the same steps, and show where they first differ."""
+    import tdcore as td
+    from tdcore.explaining import checking
+    from tdcore.settings import look_up
+
+    agreed = True
+    with plain_errors():
+        reference = look_up(td.agents.AGENTS, against, "agent")
+        for kind in td.load_agents(file).values():
+            pair = checking.on_equal_terms(kind, reference, settings)
+            agrees, report = checking.check(*pair)
+            click.echo(report)
+            agreed &= agrees
+    raise SystemExit(0 if agreed else 1)
+
+
+@main.command(name="compile")
+def compile_agents() -> None:
+    """Compile every agent now, so that none pauses on first use."""
+    from tdlab.server import precompiling
+
+    for title in precompiling.compile_all():
+        click.echo(f"Compiled {title}")

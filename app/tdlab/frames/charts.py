@@ -1,0 +1,221 @@
+"""What the plots beside the grid show."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdcore import Experiment, Run, Solution
+from tdcore.explaining.calculation import action_name, number, state_name
+from tdcore.explaining.truth import has_no_estimate
+from tdcore.naming import agent_names
+from tdlab.display import Display
+from tdlab.frames import earlier_runs
+from tdlab.frames.captions import counted
+from tdlab.frames.earlier_runs import Record
+from tdlab.playback.activities import Learning, Planning, Racing
+from tdlab.playback.background_solver import Examiner
+from tdlab.playback.lanes import acts_on_q
+from tdlab.playback.twin_run import Point, state_values
+from tdlab.plots import palette
+from tdlab.plots.binning import Binner, Curves, coarse_binner, phases
+
+RATES = {"epsilon": "Exploration ε", "temperature": "Temperature τ"}
+MEASURES = Display.declared()["measure"].options
+
+
+class Line(NamedTuple):
+    x: Any
+    y: Any
+    colour: str
+    dash: str = "solid"
+    sets_range: bool = True
+
+
+class Chart(NamedTuple):
+    title: str
+    lines: list[Line]
+    band: tuple[Any, Any, Any] = ((), (), ())  # x, lowest, highest
+
+
+class Key(NamedTuple):
+    """An entry in the return plot's legend."""
+
+    colour: str
+    dash: str
+    text: str
+    details: Sequence[tuple[str, str]] = ()  # each a dash and its text
+
+
+class Charts(NamedTuple):
+    counted: str  # what the x axis counts
+    span: int
+    charts: list[Chart]  # the second has the legend
+    keys: list[Key]
+    comparing: bool = False  # the return plot needs more room
+    clearable: bool = False
+    marks: Sequence[float] = ()  # the episodes in which something was changed
+
+
+def _binned(title: str, curves: Curves, name: str, colour: str) -> Chart:
+    x, mean, low, high = (
+        curves.columns[each] for each in ("episode", name, f"{name}_low", f"{name}_high")
+    )
+    chart = Chart(title, [Line(x, mean, colour)])
+    return chart._replace(band=(x, low, high)) if curves.width > 1 else chart
+
+
+def _add_level(chart: Chart, span: int, level: float, examiner: Examiner) -> Key:
+    chart.lines.append(Line([0, span], [level, level], palette.GREY, "dotted"))
+    text, caveat = f"exact for {examiner.truth.label}: {number(level)}", examiner.caveat
+    details = [("", f"only for comparison: {caveat}")] if caveat else []
+    if examiner.answer and (best := examiner.answer.best_within_horizon) is not None:
+        heedful = f"one that heeds it has a discounted return of {number(best)}"
+        details.append(("", f"this policy ignores the horizon; {heedful}"))
+    return Key(palette.GREY, "dotted", text, details)
+
+
+def _error_chart(x: Any, errors: Any) -> Chart:
+    return Chart("Value error (RMS)", [Line(x, errors, palette.GREEN)])
+
+
+class Scores:
+    """One run's history in bins, kept up to date cheaply while the run only moves on."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.rate = next((name for name in RATES if name in run.rates), None)
+        self._fine = Binner(("length", *MEASURES, *filter(None, [self.rate])))
+        rewards = (name for name in run.history if name.endswith("return"))
+        self._coarse = coarse_binner(run, ("length", *rewards))
+
+    def fine(self) -> Curves:
+        return self._fine.reduce(self._run.history, self._run.settings.episodes)
+
+    def record(self, colour: str, experiment: Experiment | None = None) -> Record:
+        run = self._run
+        curves = self._coarse.reduce(run.history, run.settings.episodes)
+        remark = f"diverged in episode {run.episode + 1:,}" if run.diverged else ""
+        if not run.finished:
+            remark = counted(run.episode, "episode")
+        experiment = experiment or Experiment.of(run)
+        return Record(experiment, colour, curves.columns, self._coarse.totals(), remark)
+
+
+def _exact_columns(points: list[Point], episodes: int) -> Any:
+    return np.reshape([point for point in points if point[0] <= episodes], (-1, 3)).T
+
+
+def learning_charts(
+    learning: Learning,
+    scores: Scores,
+    colour: str,
+    display: Display,
+    examiner: Examiner,
+    points: list[Point] | None,
+    kept: list[Record],
+) -> Charts:
+    run, measure, curves = learning.run, display.measure, scores.fine()
+    span = max(
+        [
+            curves.span,
+            run.furthest_episode,
+            *(math.ceil(each.columns["episode"][-1]) for each in kept),
+        ]
+    )
+    keys: list[Key] = []
+    returns = _binned(MEASURES[measure], curves, measure, palette.BLUE)
+    comparing = bool(display.keep_runs or run.settings.test_episodes or kept)
+    if comparing:
+        records = [*kept, scores.record(colour)]
+        among = [each.experiment for each in records]
+        returns, keys = _compare(
+            records, [earlier_runs.name(each, among) for each in among], measure
+        )
+
+    charts = [_binned("Episode length", curves, "length", palette.PURPLE), returns]
+    if scores.rate:
+        charts.append(_binned(RATES[scores.rate], curves, scores.rate, palette.ORANGE))
+    if points is not None and not has_no_estimate(run):
+        episodes, errors, values = _exact_columns(points, run.episode)
+        charts.append(_error_chart(episodes, errors))
+        if acts_on_q(run):
+            # A greedy policy that loops can lose far more than any episode does.
+            returns.lines.append(Line(episodes, values, palette.GREEN, sets_range=False))
+            latest = f": {number(values[-1])}" if np.isfinite(values[-1:]).any() else ""
+            keys.append(Key(palette.GREEN, "solid", f"exact for the greedy policy{latest}"))
+
+    changes = [change for _, change in run.changes]
+    for before, change in list(
+        zip([run.origin, *(each[1:] for each in changes)], changes, strict=False)
+    )[-2:]:
+        keys.append(Key(palette.MARK, "dashed", earlier_runs.describe_change(before, change)))
+    if examiner.answer and examiner.answer.levels:
+        keys.append(_add_level(returns, span, examiner.answer.levels[measure], examiner))
+    marks = [episode + 0.5 for episode, _ in run.changes]
+    return Charts("Episode", span, charts, keys, comparing, bool(kept), marks)
+
+
+def race_charts(
+    racing: Racing, scores: list[Scores], display: Display, examiner: Examiner
+) -> Charts:
+    records = [
+        each.record(colour, racing.experiment)
+        for each, colour in zip(scores, palette.RUNS, strict=False)
+    ]
+    names = agent_names([run.agent for run in racing.runs])
+    returns, keys = _compare(records, names, display.measure)
+    lengths = [
+        Line(each.columns["episode"], each.columns["length"], each.colour) for each in records
+    ]
+    span = max(each.fine().span for each in scores)
+    if examiner.answer and examiner.answer.levels:
+        level = _add_level(returns, span, examiner.answer.levels[display.measure], examiner)
+        keys.append(level._replace(details=()))  # a caveat would be the first racer's alone
+    return Charts("Episode", span, [Chart("Episode length", lengths), returns], keys)
+
+
+def cell_chart(run: Run, state: int, points: list[Point], solution: Solution | None) -> Charts:
+    """A state's values over time, with the true ones dotted."""
+    now = (run.step_count, *state_values(run, state))
+    steps, *values = np.array([*(point for point in points if point[0] < now[0]), now]).T
+    span, predicts = 16 * 2 ** (run.furthest_step // 16).bit_length(), run.fixed_policy is not None
+    lines, details = [], []
+    solution = None if has_no_estimate(run) else solution
+    for action, (learned, colour) in enumerate(zip(values, itertools.cycle(palette.RUNS))):
+        lines.append(Line(steps, learned, colour))
+        details.append(
+            Key(colour, "solid", "V" if predicts else action_name(run.world, state, action))
+        )
+        if solution:
+            true = solution.v[state] if predicts else solution.q[state, action]
+            lines.append(Line([0, span], [true, true], colour, "dotted"))
+    title = f"{'V' if predicts else 'Q'} at {state_name(run.world, state)}"
+    truths = [Key(palette.GREY, "dotted", "true")] * bool(solution)
+    return Charts("Step", span, [Chart(title, lines)], details + truths)
+
+
+def _compare(records: list[Record], names: list[str], measure: str) -> tuple[Chart, list[Key]]:
+    """Training is solid and test dashed, with the sum over all episodes as the area."""
+    lines, keys = [], []
+    for (_, colour, columns, totals, remark, _), text in zip(records, names, strict=True):
+        details = []
+        for name, word, dash in phases(measure):
+            if name in totals:
+                lines.append(Line(columns["episode"], columns[name], colour, dash))
+                details.append((dash, f"{word} AUC {number(totals[name])}"))
+        keys.append(Key(colour, "", f"{text} ({remark})" if remark else text, details))
+    return Chart(MEASURES[measure], lines), keys
+
+
+def planning_charts(planning: Planning, examiner: Examiner) -> Charts:
+    history = {"change": np.array(planning.changes), "start": np.array(planning.start_values)}
+    span, keys = 10 * 2 ** (planning.count // 10).bit_length(), []
+    curves = Binner(tuple(history)).reduce(history, span)
+    start = _binned("Value of the start", curves, "start", palette.BLUE)
+    if examiner.answer and examiner.answer.solution:
+        keys.append(_add_level(start, span, examiner.answer.solution.start_value, examiner))
+    change = _binned("Largest change", curves, "change", palette.PURPLE)
+    return Charts("Sweep", span, [change, start], keys)

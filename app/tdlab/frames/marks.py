@@ -1,0 +1,168 @@
+"""Turn a lane into the small messages that assets/js/grid.js draws."""
+
+import base64
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdcore import Solution, Truth, Update, greedy_route, route
+from tdcore.worlds import Cell, Grid
+from tdlab.display import Display
+from tdlab.frames.captions import slipped
+from tdlab.playback.lanes import Lane, RunLane, SweepLane
+from tdlab.plots import palette
+
+# An arrow is one byte: two flags and a length. Zero draws nothing.
+GREEDY, TRIED, LONGEST = 128, 64, 63
+MOST_MARKS = 50_000  # of the paths in one frame, newest first
+CELL = "<u2"  # the page's grids have at most 100 × 100
+
+
+def encoded(values: Any, dtype: str = CELL) -> str:
+    return base64.b64encode(np.asarray(values, dtype).tobytes()).decode()
+
+
+def describe_scene(
+    lane: Lane, display: Display, titles: list[str], inspecting: bool
+) -> dict[str, Any]:
+    """What stays the same from one picture to the next. Lanes have `titles` in a race."""
+    grid = lane.grid
+    return {
+        "width": grid.width,
+        "height": grid.height,
+        "cells": encoded(grid.cells, "u1"),
+        "actions": lane.world.actions,
+        "moves": [move[1:] for move in grid.moves],
+        "ownMoves": {cell: [move[1:] for move in own] for cell, own in grid.own_moves.items()},
+        "wind": grid.wind,
+        "labels": dict(grid.labels),
+        "jumps": grid.jumps,
+        "fences": grid.fences,
+        "titles": list(zip(titles, palette.RUNS, strict=False)),
+        "legend": _legend(lane, display) + ["changed"] * inspecting,
+    }
+
+
+def _legend(lane: Lane, display: Display) -> list[str]:
+    """The marks that can appear, by their names in assets/js/legend.js."""
+    grid, learns, has_q = lane.grid, isinstance(lane, RunLane), lane.q is not None
+    arrows, greedy = display.arrows and lane.knows_policy, has_q and lane.knows_policy
+    shown = {
+        "start": learns or np.count_nonzero(lane.world.table.start) == 1,
+        "agent": learns,
+        "success": learns and lane.world.goals.any(),
+        "goal": bool(grid.goal_cells(0)),
+        "passenger": grid.sheets > 1,
+        **{kind.name.lower(): kind in grid.cells for kind in Cell if kind not in (0, Cell.GOAL)},
+        "wind": any(grid.wind),
+        "paths": learns and display.paths,
+        "slip": learns and grid.slippery,
+        "greedy": arrows and has_q and learns,
+        "planned": arrows and not learns,
+        "others": arrows and has_q,
+        "untried": arrows and has_q and learns,
+        "policy": arrows and not has_q,
+        "greedyRoute": display.routes and greedy,
+        "bestRoute": display.routes and has_q,
+        "mistake": display.mistakes and greedy,
+    }
+    return [name for name, on in shown.items() if on]
+
+
+def arrow_codes(lane: Lane) -> NDArray[np.uint8]:
+    """Lengths compare the actions within one cell, so sign and scale do not matter."""
+    states = lane.shown_states
+    offered = lane.world.offered[states]
+    acts_here = lane.grid.cells.ravel() == Cell.FREE
+    acts_here |= lane.world.table.start[states] > 0
+    tried: Any = True
+    if lane.q is None:
+        share = lane.policy(states)
+        offered = offered & (share > 0)
+    else:
+        q = lane.q[states]
+        best = np.where(offered, q, -np.inf).max(axis=1, keepdims=True)
+        worst = np.where(offered, q, np.inf).min(axis=1, keepdims=True)
+        share = np.divide(q - worst, best - worst, out=np.ones(q.shape), where=best > worst)
+        if lane.visits is not None:
+            tried = lane.visits[states] > 0
+    length = (1 + np.clip(share, 0, 1) * (LONGEST - 1)).astype(np.uint8)
+    codes = length + TRIED * tried + GREEDY * lane.favoured(states)
+    return (codes * (offered & acts_here[:, None])).astype(np.uint8)
+
+
+def path_segments(paths: list[NDArray[Any]], grid: Grid) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each pair of cells once, with the age of the newest path between them, oldest first."""
+    within_budget = np.cumsum([len(path) for path in paths[:0:-1]]) <= MOST_MARKS
+    cells, keys = grid.cells.size, [np.zeros(0, np.int64)]
+    for age, path in enumerate(paths[::-1][: 1 + within_budget.sum()]):
+        first, second = np.minimum(path[:-1], path[1:]), np.maximum(path[:-1], path[1:])
+        keys.append(((first * cells + second) * 256 + age)[first != second])
+    pairs, ages = np.divmod(np.sort(np.concatenate(keys)), 256)
+    newest = np.flatnonzero(np.diff(pairs, prepend=-1))
+    order = newest[np.argsort(-ages[newest], kind="stable")]
+    return np.column_stack(np.divmod(pairs[order], cells)), ages[order]
+
+
+def describe_marks(lane: Lane, paths_shown: int, arrows: bool) -> dict[str, Any]:
+    grid, step, sheet = lane.grid, lane.last_step, lane.sheet
+    paths = [path // grid.sheets for path in lane.paths(max(paths_shown, 1))]
+    segments, ages = path_segments(paths if paths_shown else [], grid)
+    dots: Any = np.flatnonzero(np.bincount(paths[-1])) if paths and paths_shown else []
+    marks = {
+        "arrows": encoded(arrow_codes(lane), "u1") if arrows and lane.knows_policy else "",
+        "segments": encoded(segments),
+        "ages": encoded(ages, "u1"),
+        "dots": encoded(dots),
+        "pathsShown": paths_shown,
+        "goals": grid.goal_cells(sheet),
+    }
+    starts = np.flatnonzero(lane.world.table.start)
+    if paths or len(starts) == 1:
+        marks["start"] = int(paths[-1][0] if paths else starts[0])
+    if step:
+        marks["end"] = step.next_state // grid.sheets
+        marks["success"] = bool(step.terminated and lane.world.goals[step.next_state])
+    if grid.sheets > 1:
+        waiting = grid.passenger(sheet)
+        marks["passenger"] = marks.get("end") if waiting is None else waiting
+    if step and isinstance(lane, RunLane) and grid.slippery and slipped(lane.run, step):
+        marks["slip"] = {"from": step.state, "meant": grid.moves[step.action][1:]}
+    return marks
+
+
+def describe_changes(lane: Lane, updates: list[Update]) -> dict[str, str]:
+    """The cells that a step changed. A mark is as strong as its trace, or else as its change."""
+    grid = lane.grid
+    strengths: dict[int, float] = {}
+    largest = max((abs(each.new - each.old) for each in updates), default=0) or 1
+    for each in updates:
+        cell, sheet = divmod(each.state, grid.sheets)
+        share = abs(each.new - each.old) / largest if each.visited_value is None else each.weight
+        if sheet == lane.sheet:
+            strengths[cell] = max(min(share, 1), strengths.get(cell, 0))
+    levels = 255 * np.nan_to_num(list(strengths.values()))
+    return {"changed": encoded(list(strengths)), "strengths": encoded(levels, "u1")}
+
+
+def describe_overlays(
+    lane: Lane, display: Display, truth: Truth, solution: Solution | None
+) -> dict[str, Any]:
+    """The marks that set the learner beside the exact answer."""
+    world, q, overlays = lane.world, lane.q, {}
+    if q is not None and display.routes:
+        start = next((int(path[0]) for path in lane.paths(1)), None)
+        # A planner's final policy has broken the ties that its q still has.
+        ranks = lane.sweep.policy if isinstance(lane, SweepLane) and lane.sweep.converged else q
+        routes = {"greedyRoute": greedy_route(world, ranks, start)} if lane.knows_policy else {}
+        if solution:
+            routes["bestRoute"] = route(world, solution.policy, start)
+        for name, states in routes.items():
+            overlays[name] = encoded(np.array(states) // lane.grid.sheets)
+    if q is not None and lane.knows_policy and display.mistakes and solution:
+        wrong = truth.mistakes(q)
+        if lane.visits is not None:
+            wrong &= lane.visits.any(axis=1)
+        overlays["mistakes"] = encoded(np.flatnonzero(wrong[lane.shown_states]))
+    return overlays

@@ -1,0 +1,62 @@
+"""Results as CSV."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tdcore import Run, StudyResult
+from tdcore.explaining.calculation import action_name
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would take such text for a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    texts = {
+        name: frame[name].map(_inert) for name in frame.select_dtypes(exclude=["number", "bool"])
+    }
+    return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
+
+
+def study_csv(result: StudyResult, frame: pd.DataFrame) -> str:
+    """One of the result's frames. A swept value that is off would be a blank, as if unknown."""
+    swept = [name for name in result.swept_columns if frame[name].isna().any()]
+    return as_csv(frame.astype(dict.fromkeys(swept, object)).fillna(dict.fromkeys(swept, "none")))
+
+
+def _stacked(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
+    for frame, name in zip(frames, names, strict=True):
+        if len(frames) > 1:
+            frame.insert(0, "agent", name)
+    return pd.concat(frames)
+
+
+def history_frame(runs: list[Run], names: list[str]) -> pd.DataFrame:
+    """Episodes count from 1, as on the page."""
+    frames = [pd.DataFrame({"episode": 1 + np.arange(run.episode)} | run.history) for run in runs]
+    return _stacked(frames, names)
+
+
+def _values(run: Run) -> pd.DataFrame:
+    world = run.current_world
+    listed = world.offered & world.standable[:, None]
+    states, actions = np.nonzero(listed)
+    columns: dict[str, Any] = {"state": states}
+    if world.grid:
+        columns["y"], columns["x"] = np.divmod(states // world.grid.sheets, world.grid.width)
+    columns["action"] = actions
+    columns["move"] = [action_name(world, s, a) for s, a in np.argwhere(listed).tolist()]
+    if run.fixed_policy is None:
+        columns["q"] = run.q[states, actions]
+    if run.v is not None:
+        columns["v"] = run.v[states]
+    return pd.DataFrame(columns | {"visits": run.visits[states, actions]})
+
+
+def values_frame(runs: list[Run], names: list[str]) -> pd.DataFrame:
+    return _stacked([_values(run) for run in runs], names)

@@ -1,0 +1,1 @@
+"""What makes plain functions fast and long work stoppable. It knows nothing of learning."""

@@ -1,0 +1,1 @@
+"""The exact answers, worked out from a world's table."""

@@ -1,0 +1,93 @@
+"""Everything that decides a run's result, and the agents that an experiment can name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from tdcore.agents import AGENTS, Agent
+from tdcore.experiments.agent_files import AgentFile
+from tdcore.planning import PLANNERS, Planner
+from tdcore.runs.events import Change, Event
+from tdcore.runs.machine import RunSettings
+from tdcore.runs.race import Race
+from tdcore.runs.run import Run, check_change
+from tdcore.settings import look_up
+from tdcore.worlds import World
+
+METHODS: dict[str, Any] = {**AGENTS, **PLANNERS}
+AGENT_FILES: list[AgentFile] = []
+
+
+def methods() -> dict[str, Any]:
+    """The built-in agents and planners, and then the user's own as they were last loaded."""
+    return METHODS | {name: kind for file in AGENT_FILES for name, kind in file.agents.items()}
+
+
+def load_agents(path: str | Path) -> dict[str, type[Agent]]:
+    """Run a file of the user's own, and let experiments name the agents in it."""
+    file = next((each for each in AGENT_FILES if each.path == Path(path).resolve()), None)
+    file = file or AgentFile(Path(path))
+    taken = {*METHODS, *(name for each in AGENT_FILES if each is not file for name in each.agents)}
+    agents = file.load(taken)
+    if file not in AGENT_FILES:
+        AGENT_FILES.append(file)
+    return agents
+
+
+@dataclass(frozen=True)
+class Experiment:
+    world: World
+    agent: Agent | Planner
+    settings: RunSettings
+    events: tuple[Event, ...] = ()
+    rivals: tuple[Agent, ...] = ()  # who race against `agent`
+    same_experience: bool = False
+
+    def __post_init__(self) -> None:
+        if any(isinstance(each, Planner) for each in self.agents) and (self.rivals or self.events):
+            raise ValueError("a planner has no episodes, so it cannot race or be changed midway")
+        if self.rivals and self.events:
+            raise ValueError("a race cannot have changes or given actions")
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """What would play this run again from its first step."""
+        return cls(*run.origin, run.settings, run.events)
+
+    @property
+    def agents(self) -> list[Any]:
+        return [self.agent, *self.rivals]
+
+    def check_changes(self) -> None:
+        for event in self.events:
+            if isinstance(event, Change):
+                check_change(self.world, self.agents[0], event.world, event.agent)
+
+    def setting_names(self) -> dict[str, Any]:
+        """The declarations of the agents', the world's and the run's settings."""
+        parts = (*self.agents, self.world, self.settings)
+        return {name: each for part in parts for name, each in part.declared().items()}
+
+    def with_settings(self, values: Mapping[str, Any]) -> Self:
+        """A copy, with each value given to whichever parts have a setting of its name."""
+        for name in values:
+            look_up(self.setting_names(), name, "setting in this experiment called")
+
+        def changed(part: Any) -> Any:
+            own = {name: value for name, value in values.items() if name in part.declared()}
+            return part.replace(**own) if own else part
+
+        agent, *rivals = map(changed, self.agents)
+        world, settings = changed(self.world), changed(self.settings)
+        return replace(self, world=world, agent=agent, rivals=tuple(rivals), settings=settings)
+
+    def start(self, **options: Any) -> Run:
+        """The run of `agent` alone. `options` are those of `Run`."""
+        if isinstance(self.agent, Planner):
+            raise ValueError(f"{self.agent.title} plans in sweeps; it has no run of episodes")
+        return Run(self.world, self.agent, events=self.events, **self.settings.values() | options)
+
+    def race(self) -> Race:
+        options = self.settings.values() | {"same_experience": self.same_experience}
+        return Race(self.world, self.agents, **options)

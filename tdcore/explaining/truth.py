@@ -1,0 +1,236 @@
+"""The exact answer beside a learner: what it is heading for, and how far off it is."""
+
+import contextlib
+import copy
+from typing import Any
+
+import numpy as np
+
+from tdcore.agents import Agent
+from tdcore.backend.caching import cached_property
+from tdcore.exact.model import Mask, Model, Values
+from tdcore.exact.precision import NoExactAnswer
+from tdcore.exact.softmax import NOT_FOUND, own_softmax
+from tdcore.exact.solver import Solution, evaluate, policy_table, solve, start_value
+from tdcore.explaining import caveats
+from tdcore.learner import ON_POLICY, Q
+from tdcore.policies import (
+    best_values,
+    epsilon_greedy_probabilities,
+    greedy_mask,
+    softmax_probabilities,
+)
+from tdcore.runs.machine import seeded_random
+from tdcore.runs.run import Run
+from tdcore.worlds import World
+
+SAME_POLICY = 1e-4  # the most by which its chances differ
+
+
+def lasting_exploration(agent: Agent) -> dict[str, float]:
+    """The `epsilon` or `temperature` of the policy that the agent learns about in the long run."""
+    if agent.has_own_policy or caveats.learns_nothing(agent):
+        return {}
+    if agent.target != ON_POLICY:
+        return {"epsilon": agent.target}
+    schedules = agent.schedules()
+    return {name: schedules[name].limit for name in ("epsilon", "temperature") if name in schedules}
+
+
+def predicts_unknown_policy(run: Run) -> bool:
+    """Whether its V belongs to a user's own `choose`, so that no exact answer is its like."""
+    return run.fixed_policy is not None and run.agent.has_own_policy
+
+
+def leaves_q_unused(run: Run) -> bool:
+    """Whether an agent with its own `choose`, such as an actor-critic, has never written to Q."""
+    if not run.agent.has_own_policy or run.fixed_policy is not None:
+        return False
+    first = run.agent.initial_tables(run.world, seeded_random(run.settings.seed))
+    return bool((run.q == first[Q]).all())
+
+
+def has_no_estimate(run: Run) -> bool:
+    """Whether nothing that it has learned can be set beside an exact answer."""
+    return predicts_unknown_policy(run) or leaves_q_unused(run)
+
+
+class Truth:
+    """A policy and its exact values. Each part is worked out once.
+
+    It is the given `policy`; or with a `temperature`, one that is the softmax of its own values; or
+    the best that explores with chance `epsilon`. `agent` is the one that is said to head for it.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        *,
+        gamma: float,
+        horizon: int | None = None,
+        epsilon: float = 0.0,
+        policy: Any = None,
+        temperature: float = 0.0,
+        agent: Agent | None = None,
+    ) -> None:
+        if not temperature >= 0 or (temperature and (epsilon or policy is not None)):
+            raise ValueError("temperature must be from 0 up, and goes with no epsilon or policy")
+        self.world, self.gamma, self.horizon, self.agent = world, gamma, horizon, agent
+        self.epsilon, self.temperature = epsilon, temperature
+        self.policy = None if policy is None else policy_table(world, policy)
+
+    @classmethod
+    def of(cls, run: Run, *, optimal: bool = False) -> "Truth":
+        """What the run's agent is heading for, unless `caveat` says otherwise.
+
+        It gets there only if it goes on trying every action while α shrinks. With `optimal`, this
+        is instead what any agent could reach.
+        """
+        world, gamma, horizon = run.current_world, run.settings.gamma, run.settings.horizon
+        if optimal:
+            return cls(world, gamma=gamma, horizon=horizon)
+        policy = None if run.agent.has_own_policy else run.fixed_policy
+        exploration = lasting_exploration(run.agent) if policy is None else {}
+        return cls(
+            world, gamma=gamma, horizon=horizon, policy=policy, agent=run.agent, **exploration
+        )
+
+    @property
+    def is_optimal(self) -> bool:
+        return self.policy is None and not self.epsilon and not self.temperature
+
+    @property
+    def label(self) -> str:
+        if self.policy is not None:
+            return "the evaluated policy"
+        if self.temperature:
+            return f"the policy that is the softmax of its own values (τ = {self.temperature:g})"
+        if self.epsilon:
+            return f"the best ε-soft policy (ε = {self.epsilon:g})"
+        return "the optimal policy"
+
+    @cached_property
+    def caveat(self) -> str:
+        """Why the agent's values may not be heading for these. Usually it is empty."""
+        if self.agent is None:
+            return ""
+        reason = caveats.about_agent(self.agent)
+        if not reason and self.solution is not None:
+            reason = caveats.about_world(self.agent, self, self.solution)
+            if not reason and self.temperature and self._has_rival(self.solution):
+                reason = "more than one policy is the softmax of its own values"
+        return reason
+
+    def _has_rival(self, solution: Solution) -> bool:
+        with contextlib.suppress(NoExactAnswer):
+            other = self._softmax(from_best=True) - solution.probabilities
+            return bool(np.abs(other[self.live_states]).max() > SAME_POLICY)
+        return False
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.of(self.world.table)
+
+    def _softmax(self, from_best: bool) -> Values:
+        world = self.world
+        q = solve(world, gamma=self.gamma).q if from_best else np.zeros(world.offered.shape)
+        return own_softmax(self.model.ended_in(~world.standable), self.gamma, self.temperature, q)
+
+    def _answer(self, horizon: int | None) -> Solution:
+        if self.temperature:
+            for from_best in (False, True):  # an agent starts with no preference
+                with contextlib.suppress(NoExactAnswer):
+                    return evaluate(self.world, self._softmax(from_best), gamma=self.gamma)
+            raise NoExactAnswer(f"{NOT_FOUND}. Use a lower γ.")
+        if self.policy is None:
+            return solve(self.world, gamma=self.gamma, horizon=horizon, epsilon=self.epsilon)
+        return evaluate(self.world, self.policy, gamma=self.gamma, horizon=horizon)
+
+    @cached_property
+    def _outcome(self) -> Solution | NoExactAnswer:
+        try:
+            return self._answer(None)
+        except NoExactAnswer as refusal:
+            return refusal.with_traceback(None)
+
+    @property
+    def solution(self) -> Solution | None:
+        """With no horizon, since bootstrapping looks past it. None if there is a `refusal`."""
+        return self._outcome if isinstance(self._outcome, Solution) else None
+
+    @property
+    def refusal(self) -> NoExactAnswer | None:
+        """Why there is no solution."""
+        return None if isinstance(self._outcome, Solution) else self._outcome
+
+    def _solved(self) -> Solution:
+        if isinstance(self._outcome, Solution):
+            return self._outcome
+        raise copy.copy(self._outcome)
+
+    @cached_property
+    def expected_return(self) -> float:
+        """Discounted, within the horizon: the level for a plot of returns.
+
+        An agent cannot see the horizon coming, so the policy that it heads for takes no account of
+        it. With no agent, or no such policy, this is the best for one that does.
+        """
+        if self.horizon is None:
+            return self._solved().start_value
+        if self.temperature or (self.agent is not None and self.solution is not None):
+            return start_value(self.model, self._solved().probabilities, self.gamma, self.horizon)
+        return self._answer(self.horizon).start_value
+
+    @cached_property
+    def best_within_horizon(self) -> float | None:
+        """The discounted return of a policy that does watch the horizon, if it is 1% higher."""
+        if self.policy is not None or self.temperature or self.agent is None:
+            return None
+        best = self._answer(self.horizon).start_value
+        return best if best - self.expected_return > 0.01 * abs(best) + 1e-9 else None
+
+    @cached_property
+    def expected_total(self) -> float:
+        """The plain sum of rewards, within the horizon, that the same policy collects."""
+        if self.solution is not None:
+            return start_value(self.model, self.solution.probabilities, 1.0, self.horizon)
+        if self.gamma < 1:
+            self._solved()
+        return self.expected_return
+
+    @cached_property
+    def live_states(self) -> Mask:
+        """The states in which an agent can come to act."""
+        return self.model.reachable(self.world.offered if self.policy is None else self.policy)
+
+    def learned_values(self, run: Run) -> Values:
+        """The run's estimate of this truth's v; NaN if it keeps none."""
+        if leaves_q_unused(run):
+            return np.full(self.world.states, np.nan)
+        if run.fixed_policy is not None and run.v is not None:
+            return run.v.copy()
+        offered = self.world.offered
+        if self.temperature:
+            return (softmax_probabilities(run.q, offered, self.temperature) * run.q).sum(axis=1)
+        best = best_values(run.q, offered)
+        if self.epsilon == 0:
+            return best
+        mean = (run.q * offered).sum(axis=1) / offered.sum(axis=1)
+        return (1 - self.epsilon) * best + self.epsilon * mean
+
+    def value_error(self, values: Values) -> float:
+        """The root mean square over the live states that have a true value; NaN if none has."""
+        if self.solution is None:
+            return np.nan
+        errors = (values - self.solution.v)[self.live_states & np.isfinite(self.solution.v)]
+        return float(np.sqrt(np.mean(errors**2)))
+
+    def mistakes(self, q: Values) -> Mask:
+        """The live states in which acting greedily on `q` may take an action that is not best."""
+        wrong = greedy_mask(q, self.world.offered) & ~self._solved().best
+        return wrong.any(axis=1) & self.live_states
+
+    def greedy_value(self, q: Values, *, discounted: bool = True) -> float:
+        """The exact return, within the horizon, of acting greedily on `q` with ties split."""
+        policy = epsilon_greedy_probabilities(q, self.world.offered, 0.0)
+        return start_value(self.model, policy, self.gamma if discounted else 1.0, self.horizon)

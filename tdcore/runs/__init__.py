@@ -1,0 +1,1 @@
+"""An agent learning in a world: the loop, and the ways to rewind, change and race it."""

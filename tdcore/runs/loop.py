@@ -1,0 +1,261 @@
+"""The one run loop. It can stop after any step, because its whole state is in a `Machine`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdcore.agents import Agent
+from tdcore.backend.authorship import is_built_in
+from tdcore.backend.compiling import compilable, compiled_as, non_negative, python_only
+from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, note
+from tdcore.runs.spares import Spares, put_back, set_aside, with_own_objects
+from tdcore.worlds.base import Dynamics
+
+CURSOR_FIELDS = [
+    ("steps", int),  # taken in the whole run
+    ("episode", int),  # the one under way, so also the number finished
+    ("successes", int),
+    ("length", int),  # of that episode so far
+    ("state", np.int64),
+    ("action", int),  # already chosen for `state`, or NO_ACTION
+    ("total", float),
+    ("discounted_total", float),
+    ("discount", float),  # γ to the power `length`
+]
+
+
+class BadChoice(IndexError):
+    """A user's policy gave something that is no action."""
+
+
+class History(NamedTuple):
+    """One entry an episode. The schedules are filled in ahead, and the loop reads them here."""
+
+    length: NDArray[np.int64]
+    total: NDArray[np.float64]
+    discounted_total: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    success: NDArray[np.bool_]
+    test_total: NDArray[np.float64]  # these two are empty unless there are test episodes
+    test_discounted_total: NDArray[np.float64]
+    opened_left: NDArray[np.bool_]  # the episode began with action 0
+    alpha: NDArray[np.float64]
+    exploration: NDArray[np.float64]
+
+
+class Log(NamedTuple):
+    cursor: Any  # a record of CURSOR_FIELDS
+    history: History
+    trail: NDArray[np.uint32]  # a ring of the latest states; its length is a power of two
+    goals: NDArray[np.bool_]  # terminating in one of these states is a success
+    spares: Spares  # for test episodes of a user's agent
+
+
+class Machine(NamedTuple):
+    """Functions below take only the parts that they need, which shortens compiling."""
+
+    world: Any  # what the world's `begin` and `move` work on
+    learner: Learner
+    test_world: Any
+    tester: Learner  # the learner's own values, with another random stream
+    horizon: int
+    log: Log
+
+    def with_learner(self, **changes: Any) -> "Machine":
+        learner, tester = self.learner._replace(**changes), self.tester._replace(**changes)
+        return self._replace(learner=learner, tester=tester)
+
+
+class Loop(NamedTuple):
+    advance: Callable[[Machine, int, int], tuple[Any, ...]]
+    drive: Callable[[Machine, int, int], tuple[Any, ...]]
+    feed: Callable[[Machine, Step], tuple[Any, ...]]
+
+
+@python_only
+def require_whole(*actions: Any) -> None:
+    if not isinstance(actions[0], int | np.integer):
+        raise BadChoice(f"the policy must return an action's number, not {actions[0]!r}")
+
+
+@compilable
+def leave_mark(cursor: Any, trail: NDArray[np.uint32], state: int) -> None:
+    """An episode of n steps leaves n + 1 marks, so a mark's place follows from the cursor."""
+    trail[(cursor.steps + cursor.episode) & (len(trail) - 1)] = state
+
+
+@compilable
+def open_episode(log: Log, now: Any, state: int) -> None:
+    cursor = log.cursor
+    cursor.state, cursor.action = state, NO_ACTION
+    cursor.total, cursor.discounted_total, cursor.discount = 0.0, 0.0, 1.0
+    now.alpha = log.history.alpha[cursor.episode]
+    now.exploration = log.history.exploration[cursor.episode]
+    leave_mark(cursor, log.trail, state)
+
+
+@compilable
+def discounted(discount: float, gamma: float) -> float:
+    """Subnormal numbers are slow, and with γ > ½ rounding would never get past them to zero."""
+    return discount * gamma if discount > 1e-290 else 0.0
+
+
+@compilable
+def keep_score(log: Log, gamma: float, step: Step) -> None:
+    cursor, history = log.cursor, log.history
+    if cursor.length == 0:
+        history.opened_left[cursor.episode] = step.action == 0
+    cursor.state, cursor.action = step.next_state, step.next_action
+    cursor.steps += 1
+    cursor.length += 1
+    cursor.total += step.reward
+    cursor.discounted_total += cursor.discount * step.reward
+    cursor.discount = discounted(cursor.discount, gamma)
+    leave_mark(cursor, log.trail, step.next_state)
+
+    if step.terminated or step.truncated:
+        history.length[cursor.episode] = cursor.length
+        history.total[cursor.episode] = cursor.total
+        history.discounted_total[cursor.episode] = cursor.discounted_total
+        history.terminated[cursor.episode] = step.terminated
+        cursor.episode += 1
+        cursor.length = 0
+
+
+@compilable
+def report(cursor: Any, now: Any, step: Step) -> tuple[Any, ...]:
+    """Where the run stands. Python gets this faster from a plain tuple than from the records."""
+    return int(cursor.steps), int(cursor.episode), bool(now.diverged), step[:]
+
+
+@functools.cache
+def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) -> Loop:
+    """The loop around one kind of agent. It runs as it stands, or compiled."""
+    behave = compilable(agent.choose)
+    choose_in_test = behave if tests_by_choosing else compilable(agent.choose_in_test)
+    learn, chooses_before_update = compilable(agent.learn), agent.chooses_before_update
+    begin, move, tabulated, succeeded = dynamics
+    trusted = is_built_in(agent)
+
+    @compilable
+    def offered(learner: Learner, state: int, action: int) -> int:
+        if not trusted:
+            require_whole(action)
+            if not 0 <= action < learner.action_counts[state]:
+                raise BadChoice("the policy chose an action that this state does not have")
+        return non_negative(action)
+
+    @compilable
+    def choose(learner: Learner, state: int) -> int:
+        note(learner, "choosing")
+        action = offered(learner, state, behave(learner, state))
+        note(learner, "choice", state, action)
+        return action
+
+    @compilable
+    def experience(
+        world: Any, learner: Learner, horizon: int, action: int, next_action: int
+    ) -> Step:
+        """Choose the actions that are not given, and move."""
+        cursor = learner.clock
+        state = non_negative(int(cursor.state))
+        if action == NO_ACTION and chooses_before_update:
+            action = int(cursor.action)
+        action = choose(learner, state) if action == NO_ACTION else non_negative(action)
+        reward, next_state, terminated, cut_off = move(world, learner.random, state, action)
+        truncated = (cut_off or bool(cursor.length + 1 >= horizon)) and not terminated
+        if terminated or not chooses_before_update:
+            next_action = NO_ACTION
+        elif truncated or next_action == NO_ACTION:
+            next_action = choose(learner, next_state)
+        episode = int(cursor.episode)
+        return Step(episode, state, action, reward, next_state, next_action, terminated, truncated)
+
+    @compilable
+    def absorb(learner: Learner, log: Log, step: Step) -> None:
+        """Learn from a step, whoever took it."""
+        if not tabulated:  # the largest reward is not known ahead
+            learner.now.value_limit = max(learner.now.value_limit, DIVERGENCE * abs(step.reward))
+        learner.visits[step.state, step.action] += 1
+        learn(learner, step)
+        if not trusted and not abs(learner.q[step.state, step.action]) <= learner.now.value_limit:
+            learner.now.diverged = True  # the rule may have assigned to Q directly
+        keep_score(log, learner.gamma, step)
+
+    @compilable
+    def follow_learned_policy(
+        world: Any, tester: Learner, horizon: int, history: History, episode: int
+    ) -> None:
+        """One episode of the learned policy, which teaches nothing."""
+        state, discount = begin(world, tester.random), 1.0
+        history.test_total[episode] = history.test_discounted_total[episode] = 0.0
+        for _ in range(horizon):
+            action = offered(tester, state, choose_in_test(tester, state))
+            reward, state, terminated, cut_off = move(world, tester.random, state, action)
+            history.test_total[episode] += reward
+            history.test_discounted_total[episode] += discount * reward
+            discount = discounted(discount, tester.gamma)
+            if terminated or cut_off:
+                break
+
+    @compiled_as(follow_learned_policy)
+    def follow_with_own_objects(world: Any, tester: Learner, *others: Any) -> None:
+        follow_learned_policy(world, with_own_objects(tester), *others)
+
+    @compilable
+    def test(world: Any, tester: Learner, horizon: int, log: Log, episode: int) -> None:
+        if trusted:
+            follow_learned_policy(world, tester, horizon, log.history, episode)
+        else:  # a user's policy may keep counts, and a test must leave no trace
+            set_aside(log.spares)
+            follow_with_own_objects(world, tester, horizon, log.history, episode)
+            put_back(log.spares)
+
+    @compilable
+    def count_success(world: Any, log: Log, step: Step) -> None:
+        log.history.success[step.episode] = success = succeeded(world, log.goals, step)
+        log.cursor.successes += success
+
+    @compilable
+    def advance(machine: Machine, step_limit: int, episode_limit: int) -> tuple[Any, ...]:
+        """Take at least one step, and go on until a limit."""
+        world, learner, test_world, tester, horizon, log = machine
+        cursor, now = log.cursor, learner.now
+        while True:
+            if cursor.length == 0:
+                open_episode(log, now, begin(world, learner.random))
+            step = experience(world, learner, horizon, NO_ACTION, NO_ACTION)
+            absorb(learner, log, step)
+            if cursor.length == 0:
+                count_success(world, log, step)
+                if len(log.history.test_total):
+                    test(test_world, tester, horizon, log, step.episode)
+            if cursor.steps >= step_limit or cursor.episode >= episode_limit or now.diverged:
+                return report(cursor, now, step)
+
+    def drive(machine: Machine, action: int, next_action: int) -> tuple[Any, ...]:
+        """Take one step, with given actions."""
+        world, learner, _, _, horizon, log = machine
+        if log.cursor.length == 0:
+            open_episode(log, learner.now, begin(world, learner.random))
+        state = log.cursor.state
+        if action != NO_ACTION and not 0 <= action < learner.action_counts[state]:
+            raise ValueError(f"state {state} has no action {action}")
+        return feed(machine, experience(world, learner, horizon, action, next_action))
+
+    def feed(machine: Machine, step: Step) -> tuple[Any, ...]:
+        """Take a given step."""
+        world, learner, test_world, tester, horizon, log = machine
+        if log.cursor.length == 0:
+            open_episode(log, learner.now, step.state)
+        absorb(learner, log, step)
+        if log.cursor.length == 0:
+            count_success(world, log, step)
+            if len(log.history.test_total):
+                test(test_world, tester, horizon, log, step.episode)
+        return report(log.cursor, learner.now, step)
+
+    return Loop(advance, drive, feed)
