@@ -30,7 +30,7 @@ def look_up(known: Mapping[str, Found], name: Any, noun: str) -> Found:
 class Setting(param.Parameter):
     """A parameter that can say what it accepts."""
 
-    __slots__ = ("formerly", "switch")
+    __slots__ = ("formerly", "group", "switch")
 
     def __init__(
         self,
@@ -38,13 +38,15 @@ class Setting(param.Parameter):
         *,
         switch: tuple[str, Any] | None = None,
         formerly: Any = None,
+        group: str | None = None,
         **options: Any,
     ) -> None:
         """An optional setting has a `switch`: its label, and the value it first turns on with.
 
         `formerly` is what held before the setting existed, if that was not its default.
+        `group` is its place in the page's sidebar, if that is not the usual one for its owner.
         """
-        self.switch, self.formerly = switch, formerly
+        self.switch, self.formerly, self.group = switch, formerly, group
         super().__init__(default, **options)
 
     def with_default(self, default: Any) -> Self:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tdcore import Change, Document, Experiment, Study
 from tdcore.experiments.file_limits import FROM_BROWSER
+from tdcore.planning import Planner
 from tdcore.runs.events import Event
 from tdcore.settings import Settings
 from tdcore.worlds import World
@@ -60,6 +61,17 @@ def check_experiment(experiment: Experiment) -> None:
     changed = (part for each in experiment.events if isinstance(each, Change) for part in each[1:])
     for settings in (experiment.settings, experiment.world, *experiment.agents, *changed):
         check_settings(settings)
+
+
+def extended(experiment: Experiment) -> Experiment | None:
+    """Twice as long, or as long as is allowed. None if it cannot be made longer."""
+    settings = experiment.settings
+    episodes = min(2 * settings.episodes, MOST["episodes"] // len(experiment.agents))
+    steps = settings.step_limit and min(2 * settings.step_limit, MOST["step_limit"])
+    longer = settings.replace(episodes=max(episodes, settings.episodes), step_limit=steps)
+    if longer == settings or isinstance(experiment.agent, Planner):
+        return None
+    return replace(experiment, settings=longer)
 
 
 def check_room(experiment: Experiment, event: Event) -> None:

@@ -35,6 +35,7 @@ class RunSettings(Settings):
         200,
         bounds=(1, 10**7),
         softbounds=(10, 20_000),
+        group="World",
         label="Horizon",
         doc="An episode is cut off after this many steps. Its last update still bootstraps.",
     )

@@ -51,7 +51,6 @@ class Outline(NamedTuple):
 
 class World(Settings):
     dynamics: ClassVar[Dynamics] = Dynamics(begin, move, tabulated=True)
-    main_settings: ClassVar[tuple[str, ...] | None] = None  # for the first screen; None means all
     usual_gamma: ClassVar[float] = 0.99  # the page sets this when the world is chosen
     time_limit: int | None = None  # the horizon that the world suggests
 

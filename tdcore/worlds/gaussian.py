@@ -22,7 +22,6 @@ class GaussianGrid(World):
     """Each step pays R(x, y) = N((x, y); μ, Σ) − m · N((x, y); μ, k·Σ) for the cell it ends in."""
 
     title = "Gaussian grid"
-    main_settings = ("width", "height", "mu")
 
     width = Integer(
         15, bounds=(2, 1000), softbounds=(5, 100), step=1, label="Width", doc="Columns of cells."
@@ -74,6 +73,7 @@ class GaussianGrid(World):
         bounds=(-1e6, 1e6),
         softbounds=(0, 50),
         step=0.5,
+        group="Rewards",
         label="Goal bonus",
         doc="Paid on top of the surface for the step that reaches a goal.",
     )
@@ -82,6 +82,7 @@ class GaussianGrid(World):
         bounds=(0, 2000),
         softbounds=(0, 5),
         step=0.1,
+        group="Rewards",
         label="Goal radius",
         doc="Free cells within this Manhattan distance of μ are goals; if none is, the nearest.",
     )

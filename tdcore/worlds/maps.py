@@ -137,6 +137,7 @@ def _reward(default: float, what: str, least: float = -10, **options: Any) -> Nu
         bounds=(-1e9, 1e9),
         softbounds=(least, 10),
         step=0.1,
+        group="Rewards",
         label=f"{what.capitalize()} reward",
         **options,
     )
@@ -146,7 +147,6 @@ class TextGrid(MapWorld):
     """Any map, with its rewards, slip and wind as settings."""
 
     title = "Your own map"
-    main_settings = ("map", "spaces_as_floor", "slip", "wind", "kings_moves")
 
     map = Text("S..#....\n.H.#.##.\n...#..#.\n.#....#G", label="Map", doc=MAP_HELP)
     spaces_as_floor = SPACES_AS_FLOOR.with_default(True)
@@ -164,7 +164,10 @@ class TextGrid(MapWorld):
         0.0, "cliff", -100, doc="Paid for a fall, which leads back to the start."
     )
     cell_rewards = CellRewards(
-        "", label="Cell rewards", doc="Paid on top for a step into a cell: x y reward, a line each."
+        "",
+        group="Rewards",
+        label="Cell rewards",
+        doc="Paid on top for a step into a cell: x y reward, a line each.",
     )
     wind = Wind("", label="Wind", doc="The upward push in each column, such as 0 0 1 2 1 0.")
     kings_moves = Switch(False, label="King's moves", doc="Allow the four diagonal moves too.")

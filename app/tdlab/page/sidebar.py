@@ -124,7 +124,7 @@ class Sidebar:
 
     def _groups(self) -> dict[str, tuple[Settings, Iterable[str]]]:
         world, agent = self.experiment.world, self._racer
-        main = [name for name in world.relevant() if name in (world.main_settings or (name,))]
+        main = [name for name in world.relevant() if not world.declared()[name].group]
         initial_last = sorted(agent.relevant(), key=lambda name: name.startswith("initial"))
         run = ["episodes", "horizon", "gamma", "seed", "test_episodes", "step_limit"]
         exact = ["layer", "truth", "routes", "mistakes", "exact_curves"]
