@@ -1,7 +1,10 @@
 // Keeps the experiment in the address bar, so that a reload or a lost connection loses nothing.
+
+import {announce} from "./errands.js"
+
 const RETRY_MS = 1500
 
-class Address {
+export class Address {
   constructor(channel) {
     Object.assign(this, {channel, picture: {}, opens: 0, writtenAt: 0})
     addEventListener("hashchange", () => this.open())

@@ -1,22 +1,22 @@
-// Small helpers. Each component is loaded as one module together with this file.
+// Small helpers.
 
-function element(tag, className, ...children) {
+export function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), {className})
   made.append(...children)
   return made
 }
 
-function setText(target, text) {
+export function setText(target, text) {
   if (target.textContent != text) target.textContent = text
 }
 
-function decode(text, Type = Uint16Array) {
+export function decode(text, Type = Uint16Array) {
   const raw = atob(text), bytes = new Uint8Array(raw.length)
   for (let index = 0; index < raw.length; index++) bytes[index] = raw.charCodeAt(index)
   return new Type(bytes.buffer)
 }
 
-function clearedContext(canvas, width, height) {
+export function clearedContext(canvas, width, height) {
   const ratio = devicePixelRatio, pixels = [Math.round(width * ratio), Math.round(height * ratio)]
   if (canvas.width != pixels[0] || canvas.height != pixels[1]) [canvas.width, canvas.height] = pixels
   const context = canvas.getContext("2d")
@@ -26,6 +26,6 @@ function clearedContext(canvas, width, height) {
 }
 
 // Bokeh 3.10 can miss a resize that comes during a layout, and leave a plot's frame as it was.
-function layOutOnResize(box, view) {
+export function layOutOnResize(box, view) {
   new ResizeObserver(() => requestAnimationFrame(() => box.isConnected && view.compute_layout())).observe(box)
 }

@@ -1,10 +1,13 @@
 // What the server asks of the browser: to show a message, copy a link or save a file.
 
+import {element} from "./dom.js"
+import {print} from "./pen.js"
+
 function dismiss() {
   document.querySelector(".announcement")?.remove()
 }
 
-function announce(text, {lasting = false, field = null} = {}) {
+export function announce(text, {lasting = false, field = null} = {}) {
   dismiss()
   const close = element("button", "", "Close")
   const banner = element("div", "announcement", element("span", "", text), ...(field ? [field] : []), close)
@@ -30,7 +33,7 @@ function keyRows(plots) {
   ])
 }
 
-const ERRANDS = {
+export const ERRANDS = {
   announce: (board, text) => announce(text),
 
   dismiss,

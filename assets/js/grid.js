@@ -1,5 +1,15 @@
 // Lays two canvases over a Bokeh plot: the ground, which seldom changes, and the marks above it.
-// It is loaded as one module together with the files that grid_view.py lists.
+
+import {Address} from "./address.js"
+import {clearedContext, decode, element, layOutOnResize, setText} from "./dom.js"
+import {ERRANDS} from "./errands.js"
+import {legendEntries} from "./legend.js"
+import {drawMarks, drawOutlines} from "./marks.js"
+import {FOUR_ARROWS_PX, ONE_ARROW_PX, print} from "./pen.js"
+import {Pointer} from "./pointer.js"
+import {drawGround} from "./scenery.js"
+import {forwardKeys} from "./shortcuts.js"
+import {Timeline} from "./timeline.js"
 
 const EMPTY_SCENE = {width: 15, height: 10, cells: "", wind: [], labels: {}, jumps: [], fences: [], titles: [], legend: []}
 const CLOSEST_CELLS = 6

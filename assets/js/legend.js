@@ -1,5 +1,10 @@
 // The grid's legend is drawn by the grid's own functions, on cells of its own.
 
+import {clearedContext, element} from "./dom.js"
+import {drawArrows, drawChanged, drawDots, drawEnd, drawGoal, drawMistakes, drawPassenger, drawPaths, drawRoute, drawSlip, drawStart, GREEDY, LONGEST, TRIED} from "./marks.js"
+import {box, paint} from "./pen.js"
+import {drawCliff, drawExit, drawHole, drawWind} from "./scenery.js"
+
 const sideways = (pen) => ({...pen, x: (cell) => 20 * cell})
 const moved = (pen, size, x, y) => ({...pen, size, x: () => x, y: () => y})
 
@@ -42,7 +47,7 @@ const LEGEND = {
   mistake: {"greedy action is not best": (pen) => drawMistakes({...moved(pen, 36, 6, 14), across: 22, down: 22}, [0])},
 }
 
-function legendEntries(names, colours) {
+export function legendEntries(names, colours) {
   return names.flatMap((name) => Object.entries(LEGEND[name])).map(([label, draw]) => {
     const canvas = element("canvas", ""), context = clearedContext(canvas, 20, 20)
     draw({context, colours, size: 21, across: 21, down: 21, x: () => 10, y: () => 10})

@@ -1,40 +1,12 @@
-// The marks on the grid. A `pen` holds the context, the colours, the size of a cell in pixels,
-// and x(cell) and y(cell), the cell's centre.
+// The marks on the grid: what changes from one frame to the next.
 
-const GREEDY = 128, TRIED = 64, LONGEST = 63 // an arrow's byte, as in frames.py
-const FOUR_ARROWS_PX = 20, ONE_ARROW_PX = 7
+import {decode} from "./dom.js"
+import {addShape, box, circle, FOUR_ARROWS_PX, ONE_ARROW_PX, paint, print} from "./pen.js"
 
-function paint(pen, path, {fill, stroke, width = 1, alpha = 1}) {
-  const {context} = pen
-  context.globalAlpha = alpha
-  if (stroke) {
-    context.strokeStyle = stroke
-    context.lineWidth = width
-    context.stroke(path)
-  }
-  if (fill) {
-    context.fillStyle = fill
-    context.fill(path)
-  }
-  context.globalAlpha = 1
-}
-
-function print({context}, text, x, y, {size, fill, alpha = 1, bold = false, align = "center", most}) {
-  context.font = `${bold ? "bold " : ""}${size}px sans-serif`
-  Object.assign(context, {textAlign: align, textBaseline: "middle", fillStyle: fill, globalAlpha: alpha})
-  context.fillText(text, x, y, most)
-  context.globalAlpha = 1
-}
-
-// Adds a polygon whose points are [along, across] the direction (dx, dy).
-function addShape(path, x, y, [dx, dy], scale, points) {
-  const unit = scale / Math.hypot(dx, dy)
-  for (const [index, [along, across]] of [...points, points[0]].entries()) {
-    const px = x + unit * (along * dx - across * dy), py = y + unit * (along * dy + across * dx)
-    if (index == 0) path.moveTo(px, py)
-    else path.lineTo(px, py)
-  }
-}
+// An arrow's byte, as in frames/marks.py.
+export const GREEDY = 128
+export const TRIED = 64
+export const LONGEST = 63
 
 const LONE_ARROW = [[-0.32, 0.28], [0.42, 0], [-0.32, -0.28]]
 
@@ -71,7 +43,7 @@ function stamp(pen, code, move, lone) {
   return byCode[key]
 }
 
-function drawArrows(pen, codes, scene, cells) {
+export function drawArrows(pen, codes, scene, cells) {
   const lone = pen.size < FOUR_ARROWS_PX, ratio = devicePixelRatio
   const style = `${pen.size} ${pen.colours.ink} ${ratio}`
   if (stamps.style != style || stamps.scene != scene) stamps.clear()
@@ -93,7 +65,7 @@ function drawArrows(pen, codes, scene, cells) {
 }
 
 // A segment is two cells. One that is longer than a move, as after a gust or a fall, is thin.
-function drawPaths(pen, segments, ages, count) {
+export function drawPaths(pen, segments, ages, count) {
   const {context} = pen, thick = Math.min(Math.max(0.75, pen.size * 0.13), 7)
   context.fillStyle = context.strokeStyle = pen.colours.path
   let painting = -1
@@ -117,7 +89,7 @@ function drawPaths(pen, segments, ages, count) {
 }
 
 // The two routes run to either side of the cells' centres, so that neither hides the other.
-function drawRoute(pen, cells, best) {
+export function drawRoute(pen, cells, best) {
   const path = new Path2D(), shift = (best ? 1 : -1) * Math.min(Math.max(1.5, 0.2 * pen.size), 12)
   for (const cell of cells) path.lineTo(pen.x(cell) + shift, pen.y(cell) + shift)
   const width = Math.min(Math.max(2, 0.08 * pen.size), 4), colour = pen.colours[best ? "best" : "greedy"]
@@ -131,7 +103,7 @@ function drawRoute(pen, cells, best) {
 }
 
 // A corner of each cell is folded over.
-function drawMistakes(pen, cells) {
+export function drawMistakes(pen, cells) {
   const {context} = pen, side = Math.max(0.36 * pen.size, Math.min(pen.size, 5))
   context.fillStyle = pen.colours.end
   for (const cell of cells) {
@@ -142,7 +114,7 @@ function drawMistakes(pen, cells) {
 }
 
 // The move that was meant is a hollow arrow, and the one that happened a solid one.
-function drawSlip(pen, from, meant, to) {
+export function drawSlip(pen, from, meant, to) {
   const x = pen.x(from), y = pen.y(from), happened = [pen.x(to) - x, pen.y(to) - y]
   const shape = [[0.05, 0.06], [0.28, 0.06], [0.28, 0.15], [0.47, 0], [0.28, -0.15], [0.28, -0.06], [0.05, -0.06]]
   for (const [move, fill] of [[meant, pen.colours.halo], [happened, pen.colours.end]]) {
@@ -154,7 +126,7 @@ function drawSlip(pen, from, meant, to) {
 }
 
 // The cells that the latest step changed.
-function drawChanged(pen, cells, strengths) {
+export function drawChanged(pen, cells, strengths) {
   for (const [index, cell] of cells.entries()) {
     const alpha = 0.12 + 0.55 * strengths[index] / 255
     paint(pen, box(pen, cell, 0.92), {fill: pen.colours.goal, alpha})
@@ -162,11 +134,11 @@ function drawChanged(pen, cells, strengths) {
   }
 }
 
-function drawOutlines(pen, cells) {
+export function drawOutlines(pen, cells) {
   for (const cell of cells) paint(pen, box(pen, cell), {stroke: pen.colours.ink, width: 2.5})
 }
 
-function drawPassenger(pen, cell) {
+export function drawPassenger(pen, cell) {
   const x = pen.x(cell) + 0.3 * pen.size, y = pen.y(cell) - 0.33 * pen.size, unit = 0.07 * pen.size
   const path = new Path2D()
   path.arc(x, y - unit, unit, 0, 2 * Math.PI)
@@ -175,13 +147,7 @@ function drawPassenger(pen, cell) {
   paint(pen, path, {stroke: pen.colours.halo, width: 3, fill: pen.colours.greedy})
 }
 
-function circle(pen, cell, radius) {
-  const path = new Path2D()
-  path.arc(pen.x(cell), pen.y(cell), radius, 0, 2 * Math.PI)
-  return path
-}
-
-function drawDots(pen, cells) {
+export function drawDots(pen, cells) {
   const radius = Math.min(Math.max(1.2, pen.size * 0.13), 7)
   pen.context.fillStyle = pen.colours.path
   for (const cell of cells) {
@@ -190,7 +156,7 @@ function drawDots(pen, cells) {
   }
 }
 
-function drawGoal(pen, cell) {
+export function drawGoal(pen, cell) {
   const points = Array.from({length: 10}, (_, corner) => {
     const radius = corner % 2 ? 0.15 : 0.36, angle = corner * Math.PI / 5
     return [radius * Math.cos(angle), radius * Math.sin(angle)]
@@ -201,18 +167,18 @@ function drawGoal(pen, cell) {
 }
 
 // The two circles differ in size as well as colour, for those who cannot tell red from green.
-function drawStart(pen, cell) {
+export function drawStart(pen, cell) {
   const path = circle(pen, cell, Math.min(Math.max(4, pen.size * 0.2), 11))
   paint(pen, path, {stroke: pen.colours.halo, width: 2, fill: pen.colours.start})
 }
 
-function drawEnd(pen, cell, success) {
+export function drawEnd(pen, cell, success) {
   const path = circle(pen, cell, Math.min(Math.max(7, pen.size * 0.41), 27))
   const width = Math.min(Math.max(2, pen.size * 0.07), 4)
   paint(pen, path, {stroke: pen.colours.end, width, fill: success && pen.colours.end})
 }
 
-function drawMarks(pen, scene, picture) {
+export function drawMarks(pen, scene, picture) {
   if (picture.changed) drawChanged(pen, decode(picture.changed), decode(picture.strengths, Uint8Array))
   if (picture.mistakes) drawMistakes(pen, decode(picture.mistakes))
   drawPaths(pen, decode(picture.segments), decode(picture.ages, Uint8Array), picture.pathsShown)

@@ -1,5 +1,7 @@
 // The legend below the return plot. As text in the page it can wrap, and costs Bokeh no layout.
 
+import {element, layOutOnResize} from "./dom.js"
+
 function sample(colour, dash, text) {
   const line = element("i", "")
   line.style.borderTop = `2px ${dash} ${colour}`

@@ -1,8 +1,11 @@
 // Hovering, selecting and painting on the board, by pointer or by keyboard.
 // `cellAt` gives the cell at a point, or null. `beside` gives the centre of a cell's neighbour.
+
+import {element} from "./dom.js"
+
 const ARROW_MOVES = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}
 
-class Pointer {
+export class Pointer {
   constructor(board, channel, cellAt, beside, repaint) {
     Object.assign(this, {channel, cellAt, beside, repaint, cursor: null, stroke: null, strokes: 0})
     this.tooltip = Object.assign(element("div", "tooltip"), {role: "tooltip", hidden: true})

@@ -1,12 +1,9 @@
-// The ground: each cell's colour, and what stands in the world. A `pen` is as in marks.js.
+// The ground: each cell's colour, and what stands in the world.
+
+import {decode} from "./dom.js"
+import {addShape, box, circle, FOUR_ARROWS_PX, ONE_ARROW_PX, paint, print} from "./pen.js"
 
 const ROOM_TO_PRINT_PX = 38
-
-function box(pen, cell, share = 1) {
-  const path = new Path2D(), across = share * pen.across, down = share * pen.down
-  path.rect(pen.x(cell) - across / 2, pen.y(cell) - down / 2, across, down)
-  return path
-}
 
 // By their numbers in tdcore's `Cell`. Small cells are just coloured in.
 const KINDS = {
@@ -16,23 +13,23 @@ const KINDS = {
   5: {name: "exit", colour: "wall", draw: drawExit},
 }
 
-function drawHole(pen, cell) {
+export function drawHole(pen, cell) {
   paint(pen, circle(pen, cell, 0.33 * pen.size), {stroke: pen.colours.wall, width: 2, fill: pen.colours.hole})
 }
 
-function drawCliff(pen, cell) {
+export function drawCliff(pen, cell) {
   const path = new Path2D(), teeth = [[-0.3, -0.42], [0.25, -0.2], [-0.1, 0], [0.32, 0.2], [-0.3, 0.42]]
   addShape(path, pen.x(cell), pen.y(cell), [0, -1], pen.size, teeth)
   paint(pen, path, {fill: pen.colours.wall})
 }
 
-function drawExit(pen, cell) {
+export function drawExit(pen, cell) {
   const square = {...pen, across: pen.size, down: pen.size}
   paint(pen, box(square, cell, 0.5), {stroke: pen.colours.wall, width: 2})
   paint(pen, box(square, cell, 0.28), {fill: pen.colours.wall})
 }
 
-function drawWind(pen, cell, strength) {
+export function drawWind(pen, cell, strength) {
   const path = new Path2D(), unit = 0.08 * pen.size, count = Math.min(strength, 4)
   for (let gust = 0; gust < count; gust++) {
     const x = pen.x(cell) + 0.32 * pen.size, y = pen.y(cell) + 0.43 * pen.size - 1.2 * gust * unit
@@ -78,7 +75,7 @@ function drawLines(pen) {
   }
 }
 
-function drawGround(pen, scene, shading, palette) {
+export function drawGround(pen, scene, shading, palette) {
   if (!shading) return
   drawShades(pen, scene, decode(shading.codes, Uint8Array), palette)
   if (pen.size >= FOUR_ARROWS_PX) drawLines(pen)

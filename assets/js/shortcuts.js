@@ -1,5 +1,5 @@
 // Passes plain key presses to the server, which knows what they mean. Gives a way to stop.
-function forwardKeys(channel) {
+export function forwardKeys(channel) {
   const listening = new AbortController(), options = {capture: true, signal: listening.signal}
   let presses = 0, tabbing = false
 

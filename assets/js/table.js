@@ -1,4 +1,7 @@
 // A table whose rows can be chosen. Its first row is the heading.
+
+import {element} from "./dom.js"
+
 export function render({model}) {
   const table = element("table", "")
   function show() {

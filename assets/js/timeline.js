@@ -1,5 +1,8 @@
 // The slider under the grid. It runs from the first step to the furthest that has been reached.
-class Timeline {
+
+import {element} from "./dom.js"
+
+export class Timeline {
   constructor(channel) {
     this.slider = Object.assign(element("input", ""), {type: "range", min: 0, max: 0, ariaLabel: "Timeline"})
     this.marks = element("div", "changes")

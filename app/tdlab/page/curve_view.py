@@ -54,7 +54,7 @@ class Keys(DataModel):
 class KeyList(JSComponent):
     keys_id = param.String()
 
-    _esm = "\n".join(asset_files.text(name) for name in ("dom.js", "plot_keys.js"))
+    _esm, _importmap = asset_files.module("plot_keys.js")
     _stylesheets = [asset_files.text("plot_keys.css")]  # noqa: RUF012
 
 

@@ -27,18 +27,6 @@ from tdlab.frames.layers import Scale
 from tdlab.frames.presenter import Frame
 from tdlab.plots import palette
 
-SCRIPTS = (
-    "dom.js",
-    "marks.js",
-    "scenery.js",
-    "legend.js",
-    "shortcuts.js",
-    "address.js",
-    "errands.js",
-    "timeline.js",
-    "pointer.js",
-    "grid.js",
-)
 DECADES = {power: f"{10 ** (power % 3)}{' kMGT'[power // 3]}" for power in range(15)}
 
 
@@ -70,7 +58,7 @@ class Canvas(JSComponent):
     plot = Child()
     buttons = Children()
 
-    _esm = "\n".join(asset_files.text(name) for name in SCRIPTS)
+    _esm, _importmap = asset_files.module("grid.js")
     _stylesheets = [asset_files.text("grid.css")]  # noqa: RUF012
 
 

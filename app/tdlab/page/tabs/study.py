@@ -58,7 +58,7 @@ class ChoiceTable(JSComponent):
     rows = param.List()
     chosen = param.List([0, 0])  # a count, so that a repeat is a change, and the row
 
-    _esm = "\n".join(asset_files.text(name) for name in ("dom.js", "table.js"))
+    _esm, _importmap = asset_files.module("table.js")
     _stylesheets = [asset_files.text("table.css")]  # noqa: RUF012
 
 
