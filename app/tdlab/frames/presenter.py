@@ -201,9 +201,9 @@ class Presenter:
         caption = " · ".join(filter(None, captions))
 
         arrows = display.arrows and focus.arrows_fit
-        marks = [marks.describe_marks(lane, display.paths, arrows) for lane in lanes]
+        drawn = [marks.describe_marks(lane, display.paths, arrows) for lane in lanes]
         frame.picture |= {
-            "lanes": [a | b | self._changes for a, b in zip(marks, self._overlays, strict=True)],
+            "lanes": [a | b | self._changes for a, b in zip(drawn, self._overlays, strict=True)],
             "notes": self._all_notes(examiner),
             "caption": caption[:1].upper() + caption[1:],
             "arrowsOn": display.arrows and first.knows_policy,
