@@ -221,7 +221,7 @@ def test_a_grid_becomes_the_same_world_as_a_map(kind):
 def test_painting():
     drawn = worlds.paint(ROOM, [(0, 0), (1, 0)], "hole")
     assert drawn.map == "SH.\n...\n..G"
-    assert worlds.paint(drawn, [(0, 2), (1, 2)], "start").map == ".H.\n...\nSSG"
+    assert worlds.paint(drawn, [(0, 2), (1, 2)], "start").map == "SH.\n...\nSSG"
     paid = worlds.paint(worlds.paint(drawn, [(0, 1), (1, 1)], 3), [(1, 1)], 0)
     assert (paid.cell_rewards, paid.table.reward[0, DOWN, 0]) == ("0 1 3.0", 2)
     assert worlds.from_text("SG", cell_rewards="\n(1, 0): −2\n").table.reward[0, RIGHT, 0] == -1

@@ -5,7 +5,7 @@ from typing import Any
 
 from tdcore.worlds.base import TabularWorld, World
 from tdcore.worlds.book_grids import Cliff, CornerGrid, JumpGrid, WindyGrid
-from tdcore.worlds.editing import as_map, paint
+from tdcore.worlds.editing import as_map, paint, retyped
 from tdcore.worlds.gaussian import GaussianGrid
 from tdcore.worlds.grid import Cell, Grid
 from tdcore.worlds.lake import FrozenLake

@@ -1,8 +1,10 @@
-"""Turning a grid into a map, and painting on it."""
+"""Turning a grid into a map, and changing it by brush or by typing."""
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdcore.worlds.base import World
 from tdcore.worlds.grid import KINGS_MOVES, Cell
@@ -10,6 +12,7 @@ from tdcore.worlds.maps import TextGrid
 
 LETTERS = np.array(list(".#GHCH"))  # for each `Cell`; an exit becomes a hole
 BRUSHES = {"wall": "#", "hole": "H", "cliff": "C", "start": "S", "goal": "G", "free": "."}
+Letters = NDArray[np.str_]
 
 
 def as_map(world: World) -> TextGrid:
@@ -47,24 +50,89 @@ def as_map(world: World) -> TextGrid:
 def paint(world: World, cells: Iterable[tuple[int, int]], brush: str | float) -> TextGrid:
     """The map with these (x, y) cells painted: with one of BRUSHES, or a reward of their own.
 
-    Painting starts replaces the old ones.
+    The start brush adds a start, or takes away one that is there. A map keeps its last start.
     """
     drawn = as_map(world)
-    letters, cells = drawn.layout.letters.copy(), list(cells)
+    before, extras = drawn.layout.letters, drawn.layout.extras
+    cells = list(cells)
     for x, y in cells:
-        if not (0 <= x < letters.shape[1] and 0 <= y < letters.shape[0]):
+        if not (0 <= x < before.shape[1] and 0 <= y < before.shape[0]):
             raise ValueError(f"({x}, {y}) is outside the map")
     if not isinstance(brush, str):
-        return drawn.replace(cell_rewards=drawn.layout.extras | dict.fromkeys(cells, brush))
+        return drawn.replace(cell_rewards=extras | dict.fromkeys(cells, brush))
     if brush not in BRUSHES:
         raise ValueError(f"brush must be a reward or one of {', '.join(BRUSHES)}, not {brush!r}")
 
-    letters[letters == "F"] = "."
-    if brush == "start" and cells:
-        letters[letters == "S"] = "."
-    first_start = letters.ravel().tolist().index("S") if "S" in letters else 0
+    before = np.where(before == "F", ".", before)
+    letters = before.copy()
     for x, y in cells:
-        letters[y, x] = BRUSHES[brush]
+        letters[y, x] = "." if brush == "start" and before[y, x] == "S" else BRUSHES[brush]
     if "S" not in letters:
-        letters.flat[first_start] = "S"  # a stroke goes round the last start
-    return drawn.replace(map=letters)
+        letters.flat[np.argmax(before == "S")] = "S"  # a stroke goes round the last start
+
+    cleared = {
+        (x, y)
+        for x, y in cells
+        if (x, y) in extras and (brush == "free" or _loses_reward(before[y, x], letters[y, x]))
+    }
+    if not cleared:
+        return drawn.replace(map=letters)
+    kept = {cell: extra for cell, extra in extras.items() if cell not in cleared}
+    return drawn.replace(map=letters, cell_rewards=kept)
+
+
+def _loses_reward(old: str, new: str) -> bool:
+    """A new goal, hole or cliff pays what its kind does. A start is floor like any other.
+
+    Nothing steps into a wall, so its reward can wait for the brush that removes it.
+    """
+    return new not in (old, "#") and {old, new} != {".", "S"}
+
+
+def retyped(world: World, text: str) -> TextGrid:
+    """The world with its map replaced by typed text.
+
+    If the size is the same, or the map was only cropped or extended, cells whose letters are
+    unchanged keep their rewards, and columns their wind. Any other map starts without either.
+    """
+    drawn = as_map(world)
+    bare = drawn.replace(map=text, cell_rewards="", wind="")
+    old, new = drawn.layout, bare.layout
+    height, width = new.letters.shape
+    extras: dict[tuple[int, int], float] = {}
+    wind: list[int] = []
+    if shift := _shift(old.letters, new.letters):
+        dx, dy = shift
+        for (x, y), extra in old.extras.items():
+            inside = 0 <= x + dx < width and 0 <= y + dy < height
+            if inside and new.rows[y + dy][x + dx] == old.rows[y][x]:
+                extras[x + dx, y + dy] = extra
+        if old.wind:
+            strengths = dict(enumerate(old.wind, start=dx))
+            wind = [strengths.get(x, 0) for x in range(width)]
+
+    goal_reward = drawn.goal_reward
+    was_paid = any(old.rows[y][x] == "G" for x, y in old.extras)
+    is_paid = any(new.rows[y][x] == "G" for x, y in extras)
+    if goal_reward == drawn.step_reward == 0 and was_paid and not is_paid:
+        goal_reward = TextGrid.goal_reward  # all that the goal paid was its cell's own reward
+    same = extras == old.extras  # so that the rewards stay as they were typed
+    return bare.replace(
+        cell_rewards=drawn.cell_rewards if same else extras, wind=wind, goal_reward=goal_reward
+    )
+
+
+def _shift(old: Letters, new: Letters) -> tuple[int, int] | None:
+    """How far (x, y) the old map's cells have moved, or None if this is another map.
+
+    Rows and columns may have come or gone at either side, or at both alike.
+    """
+    if old.shape == new.shape:
+        return 0, 0
+    taller, wider = (now - was for now, was in zip(new.shape, old.shape, strict=True))
+    for dx, dy in itertools.product((0, wider, wider // 2), (0, taller, taller // 2)):
+        ours, theirs = old[max(-dy, 0) :, max(-dx, 0) :], new[max(dy, 0) :, max(dx, 0) :]
+        height, width = np.minimum(ours.shape, theirs.shape)
+        if np.array_equal(ours[:height, :width], theirs[:height, :width]):
+            return dx, dy
+    return None
