@@ -79,6 +79,7 @@ class Planner(Settings):
         10_000,
         bounds=(1, MOST_SWEEPS),
         softbounds=(1, 100_000),
+        page_limit=100_000,
         label="Most sweeps",
         doc="Give up after this many. At γ = 1 the values may never settle.",
     )

@@ -141,6 +141,7 @@ class Rate(Setting):
         self, default: Any, *, most: float = 1, per_pair: bool = False, **others: Any
     ) -> None:
         self.most, self.per_pair = most, per_pair
+        others.setdefault("tunable", True)
         super().__init__(default, **others)
 
     def accepts(self, kind: type[Schedule]) -> bool:

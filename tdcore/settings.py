@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import param
 
@@ -28,9 +28,13 @@ def look_up(known: Mapping[str, Found], name: Any, noun: str) -> Found:
 
 
 class Setting(param.Parameter):
-    """A parameter that can say what it accepts."""
+    """A parameter that can say what it accepts.
 
-    __slots__ = ("formerly", "group", "switch")
+    Its own fields are in `metadata`, as slots here would clash with those of param's subclasses.
+    """
+
+    __slots__ = ()
+    metadata: dict[str, Any]
 
     def __init__(
         self,
@@ -39,15 +43,63 @@ class Setting(param.Parameter):
         switch: tuple[str, Any] | None = None,
         formerly: Any = None,
         group: str | None = None,
+        page_limit: int | None = None,
+        tunable: bool | None = None,
+        sweepable: bool = True,
         **options: Any,
     ) -> None:
-        """An optional setting has a `switch`: its label, and the value it first turns on with.
+        options["metadata"] = {
+            **(options.get("metadata") or {}),
+            "switch": switch,
+            "formerly": formerly,
+            "group": group,
+            "page_limit": page_limit,
+            "tunable": tunable,
+            "sweepable": sweepable,
+        }
+        super().__init__(default=default, **options)
 
-        `formerly` is what held before the setting existed, if that was not its default.
-        `group` is its place in the page's sidebar, if that is not the usual one for its owner.
-        """
-        self.switch, self.formerly, self.group = switch, formerly, group
-        super().__init__(default, **options)
+    def _field(self, name: str) -> Any:
+        return self.metadata[name]
+
+    @property
+    def switch(self) -> tuple[str, Any] | None:
+        """For an optional setting: the switch's label, and the value it first turns on with."""
+        return self._field("switch")
+
+    @property
+    def formerly(self) -> Any:
+        """What held before the setting existed, if that was not its default."""
+        return self._field("formerly")
+
+    @property
+    def group(self) -> str | None:
+        """Its place in the page's sidebar, if that is not the usual one for its owner."""
+        return self._field("group")
+
+    @property
+    def page_limit(self) -> int | None:
+        """The most that a server accepts, if that is less than the library does."""
+        return self._field("page_limit")
+
+    @property
+    def tunable(self) -> bool:
+        """Whether an agent can go on learning with another value. Unless said, a `Number` can."""
+        said = self._field("tunable")
+        return type(self) is Number if said is None else said
+
+    @property
+    def sweepable(self) -> bool:
+        """Whether it may differ within a study."""
+        return self._field("sweepable")
+
+    def assume(self, **fields: Any) -> None:
+        """Fill in the fields that the declaration left unsaid."""
+        unsaid = {name: value for name, value in fields.items() if self._field(name) is None}
+        self.metadata = self.metadata | unsaid
+
+    def _validate(self, val: Any) -> None:
+        """Param's hook for subclasses. `clean` has the only say, as it takes pairs and tables."""
 
     def with_default(self, default: Any) -> Self:
         """A copy, for a subclass that differs in nothing else."""
@@ -64,11 +116,17 @@ class Setting(param.Parameter):
         raise NotImplementedError
 
 
-class Number(Setting):
+class Number(Setting, param.Number):
     """A finite number within `bounds`, ends included. A slider covers `softbounds`."""
 
-    __slots__ = ("bounds", "softbounds", "step")
+    __slots__ = ()
+    bounds: Span
+    softbounds: Span
     noun = "a number"
+
+    if not TYPE_CHECKING:
+        # Param's numbers may be generators, and looking for one slows every read.
+        __get__ = param.Parameter.__get__
 
     def __init__(
         self,
@@ -80,8 +138,8 @@ class Number(Setting):
         **options: Any,
     ) -> None:
         """With no `step`, the slider moves through 1, 2, 5, 10, …"""
-        self.bounds, self.softbounds, self.step = bounds, softbounds or bounds, step
-        super().__init__(default, **options)
+        softbounds = softbounds or bounds
+        super().__init__(default, bounds=bounds, softbounds=softbounds, step=step, **options)
 
     def allowed(self) -> str:
         low, high = (f"{end:,.15g}" for end in self.bounds)
@@ -96,7 +154,7 @@ class Number(Setting):
         return float(value)
 
 
-class Integer(Number):
+class Integer(Number, param.Integer):
     __slots__ = ()
     noun = "a whole number"
 
@@ -117,7 +175,7 @@ class Pair(Number):
         return super().clean(x), super().clean(y)
 
 
-class Switch(Setting):
+class Switch(Setting, param.Boolean):
     __slots__ = ()
 
     def allowed(self) -> str:
@@ -129,7 +187,7 @@ class Switch(Setting):
         return bool(value)
 
 
-class Text(Setting):
+class Text(Setting, param.String):
     """Typed text, which its owner reads. A list of rows is accepted too."""
 
     __slots__ = ()
@@ -141,14 +199,15 @@ class Text(Setting):
         return value if isinstance(value, str) else "\n".join("".join(row) for row in value)
 
 
-class Choice(Setting):
+class Choice(Setting, param.Selector):
     """One of a few words. `options` maps each to the text that a menu shows."""
 
     __slots__ = ("options",)
 
     def __init__(self, default: str | None, *, options: Mapping[str, str], **others: Any) -> None:
         self.options = options
-        super().__init__(default, **others)
+        super().__init__(default, objects=list(options), allow_None=default is None, **others)
+        self.names = {text: name for name, text in options.items()}
 
     def allowed(self) -> str:
         return "one of " + ", ".join(map(repr, self.options))
@@ -166,7 +225,8 @@ class Settings(param.Parameterized):
     _declared: ClassVar[dict[str, Setting]]
 
     def __init__(self, **values: Any) -> None:
-        super().__init__(**{name: self._clean(name, value) for name, value in values.items()})
+        declared = self.declared()
+        super().__init__(**{name: self._clean(declared, name, v) for name, v in values.items()})
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -182,8 +242,7 @@ class Settings(param.Parameterized):
         return dict(cls._declared)
 
     @classmethod
-    def _clean(cls, name: str, value: Any) -> Any:
-        declared = cls.declared()
+    def _clean(cls, declared: Mapping[str, Setting], name: str, value: Any) -> Any:
         if name not in declared:
             raise ValueError(f"{cls.__name__} has no setting {name!r}. {_hint(name, declared)}")
         setting = declared[name]

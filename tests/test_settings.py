@@ -2,13 +2,16 @@ import math
 import pickle
 
 import numpy as np
+import param
 import pytest
 from numpy.testing import assert_allclose
 
 import tdcore as td
 from tdcore.agents import Sarsa
 from tdcore.schedules import Exponential, Harmonic, InverseCount, Linear
+from tdcore.settings import Choice, Integer, Number
 from tdcore.worlds import GaussianGrid
+from tdlab import limits
 
 
 def run(**settings):
@@ -83,3 +86,62 @@ def test_initial_values():
 def test_every_setting_has_help_and_a_valid_default(kind):
     assert all(setting.doc and setting.label for setting in kind.declared().values())
     assert kind(**kind().values()) == kind()
+
+
+def test_settings_are_params_own_kinds():
+    declared = td.agents.SarsaLambda.declared() | td.RunSettings.declared()
+    assert isinstance(declared["lam"], param.Number)
+    assert isinstance(declared["seed"], param.Integer)
+    assert isinstance(declared["test_episodes"], param.Boolean)
+    assert declared["horizon"].get_soft_bounds() == (10, 20_000)
+    assert declared["trace"].get_range()["True online"] == "true-online"
+
+
+class Own(Sarsa):
+    hope = Number(0.0, bounds=(0, 1))
+    initial_hope = Number(0.0, bounds=(0, 1))
+    initial_guess = Number(0.0, bounds=(0, 1), tunable=True)
+    shape = Number(0.0, bounds=(0, 1), tunable=False, sweepable=False)
+    n = Integer(1, bounds=(0, 1000))
+    planning_steps = Integer(1, bounds=(0, 1000))
+    depth = Integer(1, bounds=(0, 1000), tunable=True, page_limit=7)
+    mood = Choice("calm", options={"calm": "Calm", "bold": "Bold"})
+
+
+def test_a_declaration_says_what_a_run_can_go_on_with():
+    changed = dict.fromkeys(["hope", "initial_hope", "initial_guess", "shape", "initial_q"], 0.5)
+    changed |= {"n": 2, "planning_steps": 2, "depth": 2, "mood": "bold", "alpha": 0.5}
+    fixed = Own().fixed_differences(Own(**changed, target_epsilon=0.1))
+    assert set(fixed) == {"initial_hope", "initial_q", "shape", "n", "mood", "target_epsilon"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "most"),
+    [
+        (Own, "depth", 7),
+        (Own, "n", 512),
+        (Own, "planning_steps", 200),
+        (td.agents.TreeBackup, "n", 512),
+        (td.agents.DynaQ, "planning_steps", 200),
+        (td.planning.ValueIteration, "most_sweeps", 100_000),
+        (td.RunSettings, "episodes", 4_000_000),
+        (td.RunSettings, "horizon", 20_000),
+        (td.RunSettings, "step_limit", 10**10),
+        (td.StudySettings, "runs", 100_000),
+        (GaussianGrid, "width", 100),
+        (GaussianGrid, "height", 100),
+        (td.worlds.FrozenLake, "size", 100),
+        (td.worlds.RandomWalk, "length", 98),
+        (td.worlds.MaximizationBias, "gambles", 16),
+    ],
+)
+def test_a_declaration_says_what_a_server_accepts(kind, name, most):
+    limits.check_settings(kind(**{name: most}))
+    with pytest.raises(ValueError, match=f"on this server {name} can be at most {most:,}, not"):
+        limits.check_settings(kind(**{name: most + 1}))
+
+
+@pytest.mark.parametrize("name", ["shape", "episodes", "step_limit", "seed", "test_episodes"])
+def test_a_declaration_says_what_a_study_cannot_sweep(name):
+    with pytest.raises(ValueError, match=f"{name} is the same throughout a study"):
+        td.Study(td.Experiment(GaussianGrid(), Own(), td.RunSettings()), sweep={name: [1]})

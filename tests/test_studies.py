@@ -18,7 +18,6 @@ from harness import ROOT, free_port
 from small_worlds import random_world
 from tdcore import agents, worlds
 from tdcore.experiments import experiment
-from tdcore.experiments.study_plan import UNSWEPT
 from tdcore.schedules import Harmonic, InverseCount
 from tdcore.studies import conduct, hire
 from tdlab import study_plots
@@ -209,7 +208,7 @@ def test_every_sweep_survives_a_file_a_link_and_the_pages_form():
     for field in fields:
         for part in (field.world, field.agent, run):
             for name, setting in part.declared().items():
-                if name in UNSWEPT or setting in seen:
+                if not setting.sweepable or setting in seen:
                     continue
                 seen.add(setting)
                 plan = td.Study(field, sweep={name: values_to_sweep(part, name, setting)})

@@ -3,15 +3,15 @@
 import math
 from dataclasses import replace
 
-from tdcore import Change, Document, Experiment, Study
+from tdcore import Change, Document, Experiment, RunSettings, Study
 from tdcore.experiments.file_limits import FROM_BROWSER
 from tdcore.planning import Planner
 from tdcore.runs.events import Event
 from tdcore.settings import Settings
 from tdcore.worlds import World
+from tdcore.worlds.grid import PAGE_SIDE
 from tdlab.display import Display
 
-LARGEST_SIDE = 100
 MOST_RACERS = 4
 CHECKPOINT_BYTES = 300_000_000  # for rewinding, shared by every tab
 MOST_ACTIONS = 20_000  # that were taken by hand
@@ -22,29 +22,19 @@ MOST_STUDY_CELLS = 200
 MOST_STUDY_POINTS = 500  # more episodes than this are averaged in bins
 MOST_STUDY_EPISODES = 200_000_000  # or steps, under a step limit: settings × runs × length
 LONGEST_STUDY_RUN = 20  # seconds
-MOST = {
-    "episodes": 4_000_000,  # whose history takes 170 MB
-    "step_limit": 10**10,
-    "runs": 100_000,
-    "horizon": 20_000,
-    "n": 512,
-    "planning_steps": 200,
-    "most_sweeps": 100_000,
-    "gambles": 16,
-    "length": LARGEST_SIDE - 2,
-    **dict.fromkeys(("width", "height", "size"), LARGEST_SIDE),
-}
+MOST_EPISODES = RunSettings.declared()["episodes"].page_limit or 0
+MOST_STEPS = RunSettings.declared()["step_limit"].page_limit or 0
 
 
 def check_settings(settings: Settings) -> None:
-    for name, value in settings.values().items():
-        if name in MOST and isinstance(value, int | float) and value > MOST[name]:
-            raise ValueError(f"on this server {name} can be at most {MOST[name]:,}, not {value:,}")
+    for name, setting in settings.declared().items():
+        value, most = getattr(settings, name), setting.page_limit
+        if most is not None and isinstance(value, int | float) and value > most:
+            raise ValueError(f"on this server {name} can be at most {most:,}, not {value:,}")
     shape = settings.outline.shape if isinstance(settings, World) else None
-    if shape and max(shape) > LARGEST_SIDE:
+    if shape and max(shape) > PAGE_SIDE:
         raise ValueError(
-            f"the page shows at most {LARGEST_SIDE} × {LARGEST_SIDE} cells, "
-            f"not {shape[1]} × {shape[0]}"
+            f"the page shows at most {PAGE_SIDE} × {PAGE_SIDE} cells, not {shape[1]} × {shape[0]}"
         )
 
 
@@ -57,7 +47,7 @@ def check_experiment(experiment: Experiment) -> None:
     _require(len(experiment.agents), MOST_RACERS, "agents")
     _require(len(experiment.events), MOST_ACTIONS, "changes and actions")
     all_episodes = experiment.settings.episodes * len(experiment.agents)
-    _require(all_episodes, MOST["episodes"], "episodes, for all the agents together")
+    _require(all_episodes, MOST_EPISODES, "episodes, for all the agents together")
     changed = (part for each in experiment.events if isinstance(each, Change) for part in each[1:])
     for settings in (experiment.settings, experiment.world, *experiment.agents, *changed):
         check_settings(settings)
@@ -66,8 +56,8 @@ def check_experiment(experiment: Experiment) -> None:
 def extended(experiment: Experiment) -> Experiment | None:
     """Twice as long, or as long as is allowed. None if it cannot be made longer."""
     settings = experiment.settings
-    episodes = min(2 * settings.episodes, MOST["episodes"] // len(experiment.agents))
-    steps = settings.step_limit and min(2 * settings.step_limit, MOST["step_limit"])
+    episodes = min(2 * settings.episodes, MOST_EPISODES // len(experiment.agents))
+    steps = settings.step_limit and min(2 * settings.step_limit, MOST_STEPS)
     longer = settings.replace(episodes=max(episodes, settings.episodes), step_limit=steps)
     if longer == settings or isinstance(experiment.agent, Planner):
         return None
@@ -89,7 +79,7 @@ def fit_study(study: Study) -> Study:
     _require(cells, MOST_STUDY_CELLS, "settings in a study")
     unit = "steps" if study.by_steps else "episodes"
     _require(cells * study.settings.runs * study.length, MOST_STUDY_EPISODES, f"{unit} in a study")
-    _require(study.length, MOST["episodes"], f"{unit} in each run of a study")
+    _require(study.length, MOST_EPISODES, f"{unit} in each run of a study")
     for cell in study.cells:
         check_experiment(cell.experiment)
     if study.points <= MOST_STUDY_POINTS:

@@ -11,7 +11,7 @@ from tdcore.backend.authorship import is_built_in
 from tdcore.learner import ON_POLICY, Learner, Step, record
 from tdcore.policies import draw_action
 from tdcore.schedules import LARGEST, Constant, Harmonic, InverseCount, Rate, Schedule
-from tdcore.settings import Choice, Integer, Number, Settings, Switch
+from tdcore.settings import Choice, Integer, Number, Setting, Settings, Switch
 from tdcore.worlds import World
 
 
@@ -20,6 +20,7 @@ def step_size(default: Schedule) -> Rate:
     return Rate(default, per_pair=True, label="Step size α", doc=doc)
 
 
+PAGE_N, PAGE_PLANNING_STEPS = 512, 200
 GIVEN = {"learn": "step", "choose": "state", "choose_in_test": "state"}
 
 
@@ -36,6 +37,19 @@ def _require_form(kind: type, name: str, given: str) -> None:
         )
 
 
+def _follow_conventions(kind: type) -> None:
+    """A user's setting that is named as in the book is treated as the built-in one is."""
+    for name, setting in vars(kind).items():
+        if not isinstance(setting, Setting):
+            continue
+        if name.startswith("initial_"):
+            setting.assume(tunable=False)
+        elif name == "planning_steps":
+            setting.assume(tunable=True, page_limit=PAGE_PLANNING_STEPS)
+        elif name == "n":
+            setting.assume(page_limit=PAGE_N)
+
+
 class Agent(Settings):
     # True if A′ is chosen before the update and then taken, as in SARSA.
     chooses_before_update: ClassVar[bool] = False
@@ -50,6 +64,7 @@ class Agent(Settings):
         bounds=(-1e9, 1e9),
         softbounds=(-10, 20),
         step=0.5,
+        tunable=False,
         label="Initial value",
         doc="What every value starts at. A high start makes untried actions look attractive.",
     )
@@ -58,6 +73,7 @@ class Agent(Settings):
         bounds=(0, 1e9),
         softbounds=(0, 1),
         step=0.01,
+        tunable=False,
         label="Initial noise",
         doc="Each starting value is moved by a uniform draw of at most this much, up or down.",
     )
@@ -67,6 +83,8 @@ class Agent(Settings):
         cls.title = vars(cls).get("title", cls.__name__)
         for name, given in GIVEN.items():
             _require_form(cls, name, given)
+        if not is_built_in(cls):
+            _follow_conventions(cls)
 
     def __reduce__(self) -> Any:
         """A user's agent travels to a worker as the text of its file."""
@@ -153,13 +171,11 @@ class Agent(Settings):
         """What keeps a learner from going on as `other`: anything that shapes its memory."""
         if type(other) is not type(self):
             return ["the kind of agent"]
-        fixed = ["alpha, to or from 1/N"] * (self.averages != other.averages)
+        fixed = ["alpha, to or from 1/N"] if self.averages != other.averages else []
         for name, setting in self.declared().items():
             ours, theirs = getattr(self, name), getattr(other, name)
-            tunable = type(setting) in (Rate, Number) or name == "planning_steps"
-            if name.startswith("initial_") or ours is None or theirs is None:
-                tunable = False
-            if ours != theirs and not tunable:
+            switched = ours is None or theirs is None
+            if ours != theirs and (switched or not setting.tunable):
                 fixed.append(name)
         return fixed
 

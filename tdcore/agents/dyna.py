@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.agents.base import ControlAgent
+from tdcore.agents.base import PAGE_PLANNING_STEPS, ControlAgent
 from tdcore.agents.one_step import GREEDY_TARGET, greedy_target
 from tdcore.backend.compiling import compilable
 from tdcore.learner import Learner, Q, Step, move_value, note, record, records, update
@@ -26,6 +26,8 @@ def planning_budget(least: int) -> Integer:
         bounds=(least, 10_000),
         softbounds=(least, 100),
         step=1,
+        page_limit=PAGE_PLANNING_STEPS,
+        tunable=True,
         label="Planning steps",
         doc="How many remembered steps are replayed after each real one.",
     )

@@ -6,7 +6,7 @@ bootstraps unless the episode terminated.
 
 from typing import Any
 
-from tdcore.agents.base import Agent, StateValueAgent, TwoPolicyAgent
+from tdcore.agents.base import PAGE_N, Agent, StateValueAgent, TwoPolicyAgent
 from tdcore.agents.one_step import expected_target
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.backend.compiling import compilable
@@ -41,6 +41,7 @@ class NStep(Agent):
         bounds=(1, 10_000),
         softbounds=(1, 64),
         step=1,
+        page_limit=PAGE_N,
         label="Steps n",
         doc="How many rewards a target adds up before it turns to a learned value.",
     )

@@ -21,7 +21,6 @@ from tdcore.worlds.base import UNKNOWN_SUCCESS
 MOST_CELLS = 10_000
 MOST_NUMBERS = 10**8  # settings × points × measures
 PROBED_POINTS = 200
-UNSWEPT = ("episodes", "step_limit", "seed", "test_episodes")
 
 
 class StudySettings(Settings):
@@ -31,6 +30,7 @@ class StudySettings(Settings):
         100,
         bounds=(1, 10**7),
         softbounds=(2, 100_000),
+        page_limit=100_000,
         label="Runs",
         doc="Of each setting. Run r has the seed plus r.",
     )
@@ -80,14 +80,14 @@ class Study:
             raise ValueError("a study needs agents that learn, such as Sarsa(), and no planner")
         if len(self.sweep) > 2:
             raise ValueError(f"a study sweeps at most two settings, not {len(self.sweep)}")
+        declared = self.experiment.setting_names()
         for name, values in self.sweep.items():
-            if name in UNSWEPT:
+            if name in declared and not declared[name].sweepable:
                 raise ValueError(f"{name} is the same throughout a study, so it cannot be swept")
             if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
                 raise ValueError(f"the sweep of {name} must be a list of values, not {values!r}")
         if math.prod(self.shape) > MOST_CELLS:
             raise ValueError(f"a study can have at most {MOST_CELLS:,} settings")
-        declared = self.experiment.setting_names()
         kept = {n: [_as_kept(declared.get(n), v) for v in each] for n, each in self.sweep.items()}
         object.__setattr__(self, "sweep", kept)
         if math.prod(self.shape) * self.points * len(self.measures) > MOST_NUMBERS:

@@ -28,6 +28,8 @@ class RunSettings(Settings):
         500,
         bounds=(1, 10**8),
         softbounds=(10, 10**6),
+        page_limit=4_000_000,  # whose history takes 170 MB
+        sweepable=False,
         label="Episodes",
         doc="How many episodes the run lasts.",
     )
@@ -35,6 +37,7 @@ class RunSettings(Settings):
         200,
         bounds=(1, 10**7),
         softbounds=(10, 20_000),
+        page_limit=20_000,
         group="World",
         label="Horizon",
         doc="An episode is cut off after this many steps. Its last update still bootstraps.",
@@ -50,11 +53,13 @@ class RunSettings(Settings):
         0,
         bounds=(0, 2**32 - 1),
         step=1,
+        sweepable=False,
         label="Seed",
         doc="The same settings and seed give the same run, at any speed.",
     )
     test_episodes = Switch(
         False,
+        sweepable=False,
         label="Test episodes",
         doc="After each episode, follow the learned policy for one more, without learning.",
     )
@@ -62,6 +67,8 @@ class RunSettings(Settings):
         None,
         bounds=(1, 10**15),
         softbounds=(100, 10**7),
+        page_limit=10**10,
+        sweepable=False,
         switch=("Limit the steps in all", 3000),
         label="Step limit",
         doc="If given, the run also ends after this many steps in all.",

@@ -9,7 +9,7 @@ from param.parameterized import edit_constant
 from tdcore.backend.caching import cached_property
 from tdcore.settings import Integer, Number, Pair, Span
 from tdcore.worlds.base import Outline, World
-from tdcore.worlds.grid import FOUR_MOVES, Cell, Grid
+from tdcore.worlds.grid import FOUR_MOVES, PAGE_SIDE, Cell, Grid
 from tdcore.worlds.table import Table
 
 WALL_COLUMN = 3
@@ -24,10 +24,22 @@ class GaussianGrid(World):
     title = "Gaussian grid"
 
     width = Integer(
-        15, bounds=(2, 1000), softbounds=(5, 100), step=1, label="Width", doc="Columns of cells."
+        15,
+        bounds=(2, 1000),
+        softbounds=(5, 100),
+        step=1,
+        page_limit=PAGE_SIDE,
+        label="Width",
+        doc="Columns of cells.",
     )
     height = Integer(
-        10, bounds=(2, 1000), softbounds=(5, 100), step=1, label="Height", doc="Rows of cells."
+        10,
+        bounds=(2, 1000),
+        softbounds=(5, 100),
+        step=1,
+        page_limit=PAGE_SIDE,
+        label="Height",
+        doc="Rows of cells.",
     )
     mu = Pair(
         (10.0, 4.0),

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from tdcore.worlds.table import Table
 
+PAGE_SIDE = 100  # the most cells that the page shows along a side
+
 
 class Cell(IntEnum):
     FREE = 0

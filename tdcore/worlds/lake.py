@@ -5,7 +5,7 @@ from typing import Any, Self
 from tdcore.backend.caching import cached_property
 from tdcore.settings import Choice, Integer, Number, Switch, Text
 from tdcore.worlds.base import Outline
-from tdcore.worlds.grid import FOUR_MOVES
+from tdcore.worlds.grid import FOUR_MOVES, PAGE_SIDE
 from tdcore.worlds.map_text import read_map
 from tdcore.worlds.maps import MAP_HELP, SPACES_AS_FLOOR, Layout, MapWorld, without_idle_switch
 
@@ -26,7 +26,13 @@ class FrozenLake(MapWorld):
         doc="One of Gymnasium's two maps, a random one that can be crossed, or your own.",
     )
     size = Integer(
-        12, bounds=(2, 200), softbounds=(3, 100), step=1, label="Size", doc="Cells along a side."
+        12,
+        bounds=(2, 200),
+        softbounds=(3, 100),
+        step=1,
+        page_limit=PAGE_SIDE,
+        label="Size",
+        doc="Cells along a side.",
     )
     holes = Number(
         0.15, bounds=(0, 0.3), step=0.01, label="Holes", doc="The chance that a cell is a hole."

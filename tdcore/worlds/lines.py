@@ -9,7 +9,7 @@ import numpy as np
 from tdcore.backend.caching import cached_property
 from tdcore.settings import Integer, Number
 from tdcore.worlds.base import World
-from tdcore.worlds.grid import LEFT, RIGHT, Grid, Move
+from tdcore.worlds.grid import LEFT, PAGE_SIDE, RIGHT, Grid, Move
 from tdcore.worlds.maps import Layout, MapWorld
 from tdcore.worlds.table import Table
 
@@ -25,7 +25,13 @@ class RandomWalk(MapWorld):
     usual_gamma = 1.0
 
     length = Integer(
-        5, bounds=(1, 998), softbounds=(3, 49), step=1, label="States", doc="Between the two ends."
+        5,
+        bounds=(1, 998),
+        softbounds=(3, 49),
+        step=1,
+        page_limit=PAGE_SIDE - 2,
+        label="States",
+        doc="Between the two ends.",
     )
     left_reward = Number(
         0.0,
@@ -71,6 +77,7 @@ class MaximizationBias(World):
         bounds=(2, 1000),
         softbounds=(2, 16),
         step=1,
+        page_limit=16,
         label="Actions in B",
         doc="The more there are, the luckier the luckiest one looks.",
     )

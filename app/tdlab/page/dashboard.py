@@ -302,7 +302,7 @@ class Dashboard:
     def _extend(self) -> None:
         experiment = self._sidebar.experiment
         settings = experiment.settings
-        episodes = min(2 * settings.episodes, limits.MOST["episodes"] // len(experiment.agents))
+        episodes = min(2 * settings.episodes, limits.MOST_EPISODES // len(experiment.agents))
         if episodes > settings.episodes and not isinstance(experiment.agent, Planner):
             steps = settings.step_limit and 2 * settings.step_limit
             longer = settings.replace(episodes=episodes, step_limit=steps)

@@ -8,7 +8,6 @@ import panel_material_ui as pmui
 
 from tdcore import Experiment, Study, StudySettings
 from tdcore.experiments.files import plain_value, read_swept
-from tdcore.experiments.study_plan import UNSWEPT
 from tdcore.measures import MEASURES
 from tdcore.schedules import Rate
 from tdcore.settings import Choice, Number, Pair, Setting, Switch
@@ -101,7 +100,7 @@ class StudyForm:
                 name in part.relevant()
                 and isinstance(setting, Number | Rate | Choice | Switch)
                 and not isinstance(setting, Pair)
-                and name not in UNSWEPT
+                and setting.sweepable
             )
         }
         for each in self._sweeps:
