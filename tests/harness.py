@@ -102,7 +102,7 @@ class Tab:
 
     def steps(self):
         return int(
-            re.search(r"([\d,]+) steps in all", self.status.text_content())[1].replace(",", "")
+            re.search(r"([\d,]+) steps? in all", self.status.text_content())[1].replace(",", "")
         )
 
     def button(self, name):

@@ -19,6 +19,7 @@ from tdcore.worlds import WORLDS
 from tdlab import materials, summary
 from tdlab.display import Display
 from tdlab.frames import earlier_runs, inspection, layers, marks, tooltip
+from tdlab.frames.subjects import SUBJECTS, Surroundings
 from tdlab.page.curve_view import chart_range
 from tdlab.playback import activities
 from tdlab.playback.lanes import RunLane
@@ -31,6 +32,11 @@ OVERLAYS = {"routes": True, "mistakes": True, "exact_curves": True}
 
 def experiment(world, agent, **settings):
     return Experiment(world, agent, td.RunSettings(**settings))
+
+
+def progress(activity):
+    surroundings = Surroundings(earlier_runs.Shelf(), ready=lambda: None, watched=lambda: True)
+    return SUBJECTS[type(activity)](activity, surroundings).progress()
 
 
 def cells(text):
@@ -78,7 +84,7 @@ def test_every_world_can_be_shown_with_every_method(kind):
                     for cell in range(0, world.grid.cells.size, 3)
                 ),
             ]
-            assert not mentions_nan([parts, activity.progress()])
+            assert not mentions_nan([parts, progress(activity)])
             activity.advance("episode")
         if isinstance(activity, activities.Learning):
             assert "came to" in inspection.describe(activity.run, activity.run.explain(), None)
@@ -239,7 +245,7 @@ def test_a_slip_shows_the_move_that_was_meant():
             move = world.grid.moves[step.action]
             as_meant = step.next_state == 4 + move.dx + 3 * move.dy
             assert slip is None if as_meant else slip["meant"][:2] == (move.dx, move.dy)
-            assert (f"meant {move.name}, slipped" in learning.progress()) != as_meant
+            assert (f"meant {move.name}, slipped" in progress(learning)) != as_meant
             seen.add(as_meant)
     assert seen == {True, False}
 

@@ -14,6 +14,7 @@ from tdcore import agents, worlds
 from tdcore.backend.stopping import stoppable
 from tdcore.experiments import files
 from tdcore.planning import PolicyIteration, ValueIteration
+from tdlab.frames.captions import describe_sweep
 from tdlab.playback import activities
 
 SAVED = (Path(__file__).parent / "samples" / "format-1-planners.jsonl").read_text().splitlines()
@@ -114,7 +115,7 @@ def test_what_the_first_release_saved_sweeps_as_it_did(line):
 def test_captions(planner, sweeps, caption):
     planning = activities.start(experiment(CLIFF, planner, gamma=1))
     planning.head_for(sweeps, np.inf)
-    assert caption in planning.progress()
+    assert caption in describe_sweep(planning.planner, planning.sweep, planning.finished)
 
 
 def test_planning_can_be_called_off():

@@ -2,7 +2,7 @@
 
 import math
 
-from tdcore import Race, Run, Step
+from tdcore import Run, Step
 from tdcore.explaining.calculation import number
 from tdcore.planning import Planner, PolicyIteration, Sweep
 from tdcore.worlds import Cell, Grid
@@ -11,7 +11,7 @@ SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ"}
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def slipped(run: Run, step: Step) -> bool:
@@ -38,15 +38,15 @@ def describe_run(run: Run) -> str:
         parts.append(moment + _mishap(run, grid, step))
     for name, value in run.rates.items():
         parts.append(f"{SYMBOLS[name]} {'1/N' if math.isnan(value) else number(value, 3)}")
-    return " · ".join([*parts, f"{run.step_count:,} steps in all"])
+    return " · ".join([*parts, f"{counted(run.step_count, 'step')} in all"])
 
 
-def describe_race(race: Race) -> str:
-    if race.same_experience:
-        return f"{describe_run(race.runs[0])} · the first agent acts for all"
-    episode = max(run.last_step.episode + 1 if run.last_step else 0 for run in race.runs)
-    steps = sum(run.step_count for run in race.runs)
-    return f"Episode {episode} of {race.runs[0].settings.episodes} · {steps:,} steps in all"
+def describe_race(runs: list[Run], same_experience: bool) -> str:
+    if same_experience:
+        return f"{describe_run(runs[0])} · the first agent acts for all"
+    episode = max(run.last_step.episode + 1 if run.last_step else 0 for run in runs)
+    steps = sum(run.step_count for run in runs)
+    return f"Episode {episode} of {runs[0].settings.episodes} · {counted(steps, 'step')} in all"
 
 
 def describe_sweep(planner: Planner, sweep: Sweep, finished: bool) -> str:

@@ -40,11 +40,11 @@ def describe_scene(
         "jumps": grid.jumps,
         "fences": grid.fences,
         "titles": list(zip(titles, palette.RUNS, strict=False)),
-        "legend": _legend(lane, display) + ["changed"] * inspecting,
+        "legend": _legend(lane, display, inspecting),
     }
 
 
-def _legend(lane: Lane, display: Display) -> list[str]:
+def _legend(lane: Lane, display: Display, inspecting: bool) -> list[str]:
     """The marks that can appear, by their names in assets/js/legend.js."""
     grid, learns, has_q = lane.grid, isinstance(lane, RunLane), lane.q is not None
     arrows, greedy = display.arrows and lane.knows_policy, has_q and lane.knows_policy
@@ -66,6 +66,7 @@ def _legend(lane: Lane, display: Display) -> list[str]:
         "greedyRoute": display.routes and greedy,
         "bestRoute": display.routes and has_q,
         "mistake": display.mistakes and greedy,
+        "changed": inspecting and learns,
     }
     return [name for name, on in shown.items() if on]
 

@@ -21,8 +21,8 @@ def describe_cell(
     title = [f"({x}, {y})", f"state {state}", kind.name.lower() if kind else ""]
     lines = [" · ".join(filter(None, title)), grid.describe_sheet(lane.sheet)]
     if kind != Cell.WALL and grid.surface is not None:
-        bonus = kind == Cell.GOAL and grid.goal_bonus
-        lines.append(f"Reward {number(grid.surface[y, x])}" + bool(bonus) * f" + bonus {bonus:g}")
+        bonus = f" + bonus {grid.goal_bonus:g}" if kind == Cell.GOAL and grid.goal_bonus else ""
+        lines.append(f"Reward {number(grid.surface[y, x])}{bonus}")
 
     rows = []
     if kind == Cell.FREE or lane.world.table.start[state]:

@@ -23,8 +23,8 @@ from bokeh.plotting import figure
 from panel.custom import Child, Children, JSComponent
 
 from tdlab import asset_files
+from tdlab.frames.frame import Frame
 from tdlab.frames.layers import Scale
-from tdlab.frames.presenter import Frame
 from tdlab.plots import palette
 
 DECADES = {power: f"{10 ** (power % 3)}{' kMGT'[power // 3]}" for power in range(15)}

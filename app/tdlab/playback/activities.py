@@ -11,7 +11,6 @@ from tdcore import Race, Run
 from tdcore.experiments.experiment import Experiment
 from tdcore.planning import Planner
 from tdcore.runs.run import check_change
-from tdlab.frames.captions import describe_race, describe_run, describe_sweep
 from tdlab.playback.lanes import Lane, RunLane, SweepLane
 
 LONGEST_ADVANCE = 0.08  # seconds of learning for one picture, however long its episodes are
@@ -52,9 +51,6 @@ class Activity(ABC):
     @abstractmethod
     def toward(self, reached: Reached, seconds: float) -> None:
         """Work for about this long at most, and stop exactly at that goal."""
-
-    @abstractmethod
-    def progress(self) -> str: ...
 
     @property
     def position(self) -> int:
@@ -168,9 +164,6 @@ class Learning(Episodes):
         if run.world is not old.world or run.agent is not old.agent:
             self.experiment = replace(old, world=run.world, agent=run.agent)
 
-    def progress(self) -> str:
-        return describe_run(self.run)
-
     @property
     def replayable(self) -> Experiment:
         return Experiment.of(self.run)
@@ -209,9 +202,6 @@ class Racing(Episodes):
     def __init__(self, experiment: Experiment) -> None:
         self._mover = self._race = experiment.race()
         self.runs, self.experiment = self._race.runs, experiment
-
-    def progress(self) -> str:
-        return describe_race(self._race)
 
 
 class Planning(Activity):
@@ -257,9 +247,6 @@ class Planning(Activity):
 
     def lanes(self) -> list[SweepLane]:
         return [SweepLane(self.world, self.experiment.settings.gamma, self.sweep)]
-
-    def progress(self) -> str:
-        return describe_sweep(self.planner, self.sweep, self.finished)
 
 
 def start(experiment: Experiment) -> Activity:

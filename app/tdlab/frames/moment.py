@@ -1,0 +1,22 @@
+"""What all the parts of one frame are made from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tdlab.display import Display
+from tdlab.frames.frame import Focus
+from tdlab.playback.background_solver import Examiner
+from tdlab.playback.lanes import Lane
+
+
+class Moment(NamedTuple):
+    lanes: Sequence[Lane]
+    display: Display
+    focus: Focus
+    examiner: Examiner
+    moving: bool
+
+    @property
+    def selected_state(self) -> int | None:
+        lane, cell = self.lanes[0], self.focus.selected
+        return cell * lane.grid.sheets + lane.sheet if 0 <= cell < lane.grid.cells.size else None
