@@ -118,13 +118,19 @@ class Tab:
     def open_group(self, name):
         if self.button(name).get_attribute("aria-expanded") == "false":
             self.press(name)
-            self.page.wait_for_timeout(600)
+
+    def menu(self, label):
+        return self.page.get_by_role("combobox", name=label, exact=True)
 
     def choose(self, menu, option):
-        self.page.get_by_role("combobox", name=re.compile(f"^{re.escape(menu)}")).click()
-        item = self.page.locator("li").get_by_text(option, exact=True)
-        item.click()
-        item.wait_for(state="detached")
+        self.menu(menu).select_option(option)
+
+    def box(self, label):
+        return self.page.get_by_role("textbox", name=label, exact=True)
+
+    def type(self, label, text):
+        self.box(label).fill(text)
+        self.box(label).press("Shift+Enter")
 
     def switch(self, label):
         self.page.get_by_text(label, exact=True).click()
@@ -134,7 +140,7 @@ class Tab:
 
     def hold_slider(self, label, fraction):
         """Drag to a fraction of the way along, and keep the mouse button down."""
-        rail = self.slider(label).locator("xpath=../..")
+        rail = self.slider(label)
         rail.hover()
         self.page.mouse.down()
         box = rail.bounding_box()

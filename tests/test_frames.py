@@ -201,7 +201,7 @@ def test_the_exact_answer_follows_a_changing_maze():
         assert (
             len(cells(viewer.until(lambda f: "bestRoute" in f.picture).picture["bestRoute"])) == 17
         )
-        viewer.player.set_display(Display(routes=True, pace="fast"))
+        viewer.session.set_display(Display(routes=True, pace="fast"))
         assert len(cells(viewer.until(solved_and_finished).picture["bestRoute"])) == 11
 
 
@@ -210,9 +210,9 @@ def test_earlier_runs_stay_with_their_totals_until_cleared():
     second = replace(first.experiment, agent=first.experiment.agent.replace(alpha=0.3))
     with Viewer(first.experiment, **first.display | {"pace": "fast"}) as viewer:
         viewer.until("Finished")
-        viewer.player.adjust(second)
+        viewer.session.adjust(second)
         viewer.until(lambda f: len(f.charts.keys) > 1 and "0.3" in f.charts.keys[1].text)
-        viewer.player.restart()
+        viewer.session.restart()
         charts = viewer.until(solved_and_finished).charts
         names = [key.text for key in charts.keys[:-1]]
         assert names == ["Lake: SARSA, on-policy", "SARSA, step size α 0.3"]

@@ -18,8 +18,8 @@ from tdlab import materials
 from tdlab.display import Display
 from tdlab.frames import marks
 from tdlab.page.mailbox import Mailbox
-from tdlab.page.widgets import fields
 from tdlab.playback import activities, crowding, pacing
+from tdlab.playback.work import Work
 from tdlab.plots import rendering
 from tdlab.plots.binning import Binner
 from tdlab.summary import summarise
@@ -76,12 +76,12 @@ def test_the_pacer_waits_for_the_browser_and_recovers_from_a_lost_answer():
 def test_watching_at_any_pace_learns_what_the_library_does():
     with Viewer(DEFAULT, pace="step") as viewer:
         viewer.until("step 5")
-        viewer.player.set_display(Display(interval=10, paths=0))
+        viewer.session.set_display(Display(interval=10, paths=0))
         viewer.until("Episode 5 of")
-        viewer.player.step()
-        viewer.player.next_episode()
-        viewer.player.set_display(Display(pace="fast"))
-        viewer.player.play()
+        viewer.session.step()
+        viewer.session.next_episode()
+        viewer.session.set_display(Display(pace="fast"))
+        viewer.session.play()
         viewer.until("Finished")
         assert_array_equal(viewer.q(), DEFAULT.start().finish().q)
 
@@ -89,7 +89,7 @@ def test_watching_at_any_pace_learns_what_the_library_does():
 def test_an_unwatched_run_stands_still():
     DEFAULT.start()
     with Viewer(DEFAULT) as viewer:
-        sent = [viewer.frames.get(timeout=60) for _ in range(pacing.IN_FLIGHT + 1)]
+        sent = [viewer.next_frame() for _ in range(pacing.IN_FLIGHT + 1)]
         assert sent[-1].picture["status"] == sent[-2].picture["status"]
 
 
@@ -100,7 +100,7 @@ def test_a_failure_is_shown_and_another_experiment_recovers():
 
     with Viewer(type(DEFAULT)(DEFAULT.world, Broken(), DEFAULT.settings)) as viewer:
         viewer.until("no room")
-        viewer.player.load(DEFAULT)
+        viewer.session.open(td.Document(DEFAULT))
         viewer.until("Episode 2 of")
 
 
@@ -125,18 +125,6 @@ def test_the_summary_renders_outside_the_page(episodes):
     assert hv.render(layout) is not None
     image = layout.traverse(specs=[hv.Image])[0]
     assert_allclose(image[0, 0], run.q[0].max() if episodes else np.nan)
-
-
-def test_a_stale_value_from_the_browser_is_not_the_users_choice():
-    heard, widget = [], fields.menu("World", "", {name: name for name in "abc"}, "a")
-    field = fields.Field(heard.append, widget)
-    field.show("b")
-    field.show("c")
-    widget.value = "b"
-    assert (heard, widget.value) == ([], "c")
-    for choice in "ab":
-        widget.value = choice
-    assert heard == ["a", "b"]
 
 
 def test_a_crowd_is_slowed_until_there_is_time_to_spare():
@@ -182,7 +170,7 @@ def test_a_run_is_freed_without_the_garbage_collector(rivals, shared):
             for _ in range(2):
                 viewer.until("Finished")
                 viewer.player.inspect(note)
-                viewer.player.restart()
+                viewer.session.restart()
             viewer.player.inspect(note)
         assert len(runs) >= 3
         assert any(all_freed() or time.sleep(0.1) for _ in range(100))
@@ -230,16 +218,16 @@ def test_next_episode_can_be_interrupted_and_each_press_counts():
         )
 
     with Viewer(planning(10**7)) as viewer:
-        player = viewer.player
-        for interrupt, status in [(player.pause, "Paused · Sweep"), (player.restart, "Sweep 0")]:
-            player.next_episode()
-            viewer.until(lambda frame: frame.picture["position"] > 2000)
+        session = viewer.session
+        for interrupt, status in [(session.pause, "Paused · Sweep"), (session.restart, "Sweep 0")]:
+            session.next_episode()
+            viewer.until(lambda frame: viewer.work.position > 2000)
             interrupt()
             assert "1 time" not in viewer.until(status).picture["status"]
-        player.load(planning(500), playing=False)
-        player.next_episode(), player.next_episode()
+        session.take_up(Work(planning(500), playing=False))
+        session.next_episode(), session.next_episode()
         sweeps = planning(500).agent.sweeps(td.worlds.Cliff(), 1)
         second = next(each.number for each in sweeps if each.improvements == 2)
         viewer.until(f"Paused · Sweep {second} · policy changed 2 times")
-        player.load(planning(10**7), playing=False)
-        player.next_episode()
+        session.take_up(Work(planning(10**7), playing=False))
+        session.next_episode()

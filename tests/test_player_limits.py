@@ -1,7 +1,6 @@
 """A tab's player stays in charge, whatever it is given to play, and lets go of it afterwards."""
 
 import gc
-import queue
 import sys
 import threading
 import time
@@ -20,12 +19,6 @@ from test_users_code import ROOM, Spinning, agent_with
 from viewer import Viewer
 
 
-def look(viewer, read):
-    answer = queue.Queue()
-    viewer.player.inspect(lambda activity: answer.put(read(activity)))
-    return answer.get(timeout=60)
-
-
 @pytest.mark.parametrize("compiled", [True, False])
 def test_pause_restart_and_closing_reach_a_stuck_agent(compiled, monkeypatch):
     def uncompiled(learner, step):
@@ -37,19 +30,19 @@ def test_pause_restart_and_closing_reach_a_stuck_agent(compiled, monkeypatch):
     with Viewer(td.Experiment(ROOM, agent, td.RunSettings())) as viewer:
 
         def get_stuck():
-            viewer.player.play()
+            viewer.session.play()
             viewer.until("Playing · Episode 3 ")
             time.sleep(0.3)
 
         get_stuck()
-        viewer.player.pause()
+        viewer.session.pause()
         viewer.until("Paused · Episode 3 ")
-        assert look(viewer, lambda activity: activity.run.compiled) == compiled
-        viewer.player.act(0)
-        viewer.player.pause()
-        assert look(viewer, lambda activity: activity.run.episode) == 3
-        viewer.player.step()
-        viewer.player.restart()
+        assert viewer.look(lambda activity: activity.run.compiled) == compiled
+        viewer.session.act(0)
+        viewer.session.pause()
+        assert viewer.look(lambda activity: activity.run.episode) == 3
+        viewer.session.step()
+        viewer.session.restart()
         viewer.until("Paused · Episode 0 ")
         get_stuck()
 
@@ -58,7 +51,7 @@ def test_exiting_stops_the_run_and_not_the_tab():
     agent = agent_with(learn=lambda learner, step: sys.exit())()
     with Viewer(td.Experiment(ROOM, agent, td.RunSettings())) as viewer:
         viewer.until("cannot exit")
-        viewer.player.load(td.Experiment(ROOM, Sarsa(), td.RunSettings()))
+        viewer.session.open(td.Document(td.Experiment(ROOM, Sarsa(), td.RunSettings())))
         viewer.until("Playing · Episode")
 
 
@@ -67,14 +60,15 @@ def test_the_page_takes_no_change_that_its_link_could_not_hold():
     events = tuple(td.Change(k, ROOM, Sarsa(alpha=k / 2000)) for k in range(most - 1))
     experiment = td.Experiment(ROOM, Sarsa(), td.RunSettings(episodes=10**5), events)
     with Viewer(experiment, keep_learning=True) as viewer:
-        viewer.player.load(experiment, most, playing=False)
-        viewer.until("Paused")
-        for alpha in (0.9, 1):
-            viewer.player.step()
-            viewer.player.adjust(td.Experiment(ROOM, Sarsa(alpha=alpha), experiment.settings))
-        frame = viewer.until("Nothing was changed, as an experiment can have at most 1,000 changes")
-        assert frame.experiment.agent == Sarsa(alpha=0.9)
-        link = td.Document(look(viewer, lambda activity: activity.replayable)).fragment()
+        viewer.session.open(td.Document(experiment, most, display={"keep_learning": True}))
+        viewer.settle()
+        viewer.choose("α value", "0.9")
+        viewer.session.step()
+        viewer.settle()
+        with pytest.raises(ValueError, match=r"at most 1,000 changes.*Restart makes room"):
+            viewer.choose("α value", "1")
+        assert viewer.look(lambda activity: activity.run.agent) == Sarsa(alpha=0.9)
+        link = viewer.address()
     limits.check_document(document := files.read_fragment(link))
     assert len(document.experiment.events) == most
 
@@ -83,7 +77,7 @@ def test_what_the_page_keeps_of_a_frame_does_not_keep_the_run():
     experiment = td.Experiment(worlds.Cliff(), Sarsa(), td.RunSettings(episodes=3))
     with Viewer(experiment, policy_maps=True, exact_curves=True) as viewer:
         frame = viewer.until("Finished")
-        run = look(viewer, lambda activity: weakref.ref(activity.run))
+        run = viewer.look(lambda activity: weakref.ref(activity.run))
     gc.collect()
     assert frame.closing
     assert run() is None

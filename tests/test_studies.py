@@ -21,7 +21,8 @@ from tdcore.experiments import experiment
 from tdcore.schedules import Harmonic, InverseCount
 from tdcore.studies import conduct, hire
 from tdlab import study_plots
-from tdlab.page.tabs.study_form import StudyForm
+from tdlab.page.tabs.study.choices import study_controls
+from tdlab.playback.work import Work
 from tdlab.plots import csv_files, study_table
 from test_run import every_agent
 
@@ -200,11 +201,17 @@ def values_to_sweep(part, name, setting):
     return values
 
 
+def typed_again(plan):
+    work, chosen = Work.of(td.Document(plan.experiment, study=plan)), []
+    (box,) = (each for each in study_controls(work, chosen.append) if each.kind == "line")
+    box.choose(box.value)
+    return td.Study(plan.experiment, sweep=chosen[0].sweep)
+
+
 def test_every_sweep_survives_a_file_a_link_and_the_pages_form():
     run, seen = td.RunSettings(), set()
     fields = [td.Experiment(kind(), agents.Sarsa(), run) for kind in worlds.WORLDS.values()]
     fields += [td.Experiment(worlds.Cliff(), kind(), run) for kind in agents.AGENTS.values()]
-    form = StudyForm(lambda: None)
     for field in fields:
         for part in (field.world, field.agent, run):
             for name, setting in part.declared().items():
@@ -213,8 +220,7 @@ def test_every_sweep_survives_a_file_a_link_and_the_pages_form():
                 seen.add(setting)
                 plan = td.Study(field, sweep={name: values_to_sweep(part, name, setting)})
                 linked = td.load("#" + td.Document(field, study=plan).fragment()).study
-                form.adopt(linked)
-                for twin in (linked, form.plan(field)):
+                for twin in (linked, typed_again(linked)):
                     assert [c.experiment for c in twin.cells] == [c.experiment for c in plan.cells]
                     names = study_table.setting_names(td.StudyResult(twin, []))
                     assert len(set(names)) == len(plan.cells)

@@ -1,5 +1,8 @@
 """Settings of the page itself. Changing one never restarts or alters the run."""
 
+from tdcore import Experiment
+from tdcore.agents import PredictionAgent
+from tdcore.planning import Planner
 from tdcore.settings import Choice, Integer, Settings, Switch
 
 
@@ -14,17 +17,20 @@ class Display(Settings):
             "hundredth": "After every 1% of the run",
             "fast": "As fast as possible",
         },
+        group="Pace",
         label="Update",
         doc="How much the agent learns between one picture and the next.",
     )
     interval = Integer(
         100,
         bounds=(10, 2000),
+        group="Pace",
         label="Display interval (ms)",
         doc="The time between pictures. It grows if the browser cannot keep up.",
     )
     keep_learning = Switch(
         False,
+        group="Pace",
         label="Keep learning",
         doc="Apply changes of α, ε, rewards or walls to the running agent, instead of restarting.",
     )
@@ -61,28 +67,44 @@ class Display(Settings):
             "error": "Error: learned − true",
             "visits": "Visits",
         },
+        group="Exact answer",
         label="Colour the grid by",
         doc="The two values and the error share one colour scale.",
     )
     truth = Choice(
         "own",
         options={"own": "This agent's target policy", "optimal": "The optimal policy"},
+        group="Exact answer",
         label="Compare with",
         doc="An agent reaches its target only if it keeps trying every action while α shrinks. "
         "Where it cannot even then, the return plot's legend says why.",
     )
     routes = Switch(
         False,
+        group="Exact answer",
         label="Greedy and best routes",
         doc="Where the greedy policy leads now, beside where the true best one leads.",
     )
     mistakes = Switch(
         False,
+        group="Exact answer",
         label="Mark wrong greedy actions",
         doc="Marks each visited cell in which a greedy action is not truly best.",
     )
     exact_curves = Switch(
         False,
+        group="Exact answer",
         label="Exact learning curves",
         doc="Plot the value error, and the exact return of acting greedily, as learning goes on.",
     )
+
+    def relevant_to(self, experiment: Experiment, agent: Settings) -> list[str]:
+        """The settings that change how this experiment, and this agent in it, are shown."""
+        idle: set[str] = set()
+        if experiment.rivals or isinstance(agent, Planner):
+            idle |= {"keep_learning", "keep_runs", "policy_maps", "truth", "exact_curves"}
+        if isinstance(agent, Planner):
+            idle |= {"paths", "measure"}
+        if isinstance(agent, PredictionAgent):
+            idle |= {"truth", "routes", "mistakes", "exact_curves"}
+        return [name for name in self.declared() if name not in idle]

@@ -6,7 +6,6 @@ from dataclasses import replace
 from tdcore import Change, Document, Experiment, RunSettings, Study
 from tdcore.experiments.file_limits import FROM_BROWSER
 from tdcore.planning import Planner
-from tdcore.runs.events import Event
 from tdcore.settings import Settings
 from tdcore.worlds import World
 from tdcore.worlds.grid import PAGE_SIDE
@@ -64,12 +63,13 @@ def extended(experiment: Experiment) -> Experiment | None:
     return replace(experiment, settings=longer)
 
 
-def check_room(experiment: Experiment, event: Event) -> None:
+def check_room(changed: Experiment) -> None:
     """A run may take on only what its own link would still open with."""
-    longer = replace(experiment, events=(*experiment.events, event))
-    _require(len(longer.events), MOST_ACTIONS, "changes and actions")
-    if isinstance(event, Change):
-        Document(longer).text(ROOM_FOR_CHANGES)
+    try:
+        _require(len(changed.events), MOST_ACTIONS, "changes and actions")
+        Document(changed).text(ROOM_FOR_CHANGES)
+    except ValueError as error:
+        raise ValueError(f"{error}. Restart makes room") from None
 
 
 def fit_study(study: Study) -> Study:
@@ -89,7 +89,7 @@ def fit_study(study: Study) -> Study:
 
 def check_document(document: Document) -> None:
     check_experiment(document.experiment)
-    document.experiment.check_changes()
+    document.experiment.check_events()
     Display(**document.display)
     if document.study:
         fit_study(document.study)

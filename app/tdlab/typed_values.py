@@ -20,6 +20,16 @@ def one_value(text: str) -> Any:
     return {"true": True, "false": False, "none": None}.get(text.lower(), text)
 
 
+def one_number(text: str, whole: bool) -> Any:
+    """With a decimal point or comma, or with its thousands set apart. Other text stays text."""
+    text = "".join(text.split())
+    if re.fullmatch(r"[-−+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
+        if not whole and re.fullmatch(r"[^,.]+,\d+", text):
+            raise ValueError(f"{text} can be read two ways: write it without the comma")
+        text = text.replace(",", "")
+    return one_value(text.replace(",", ".")) if text else text
+
+
 def many_values(text: str) -> list[Any]:
     with contextlib.suppress(tomllib.TOMLDecodeError):
         if isinstance(values := tomllib.loads(f"value = {text}")["value"], list):

@@ -1,43 +1,65 @@
-// Keeps the experiment in the address bar, so that a reload or a lost connection loses nothing.
+// Keeps the tab's work in the address bar, with an entry in the browser's history for each in the
+// session's. So a reload or a lost connection loses nothing, and Back returns to earlier work.
 
 import {announce} from "./errands.js"
 
 const RETRY_MS = 1500
+const REST_MS = 500 // between writes of a moving position, as browsers refuse frequent ones
+
+const here = () => `${history.state?.entry} ${location.hash}`
 
 export class Address {
   constructor(channel) {
-    Object.assign(this, {channel, picture: {}, opens: 0, writtenAt: 0})
-    addEventListener("hashchange", () => this.open())
+    Object.assign(this, {channel, opens: 0, shown: null, written: here(), writtenAt: 0})
+    for (const name of ["popstate", "hashchange"]) addEventListener(name, () => this.userHasMoved())
+    channel.properties.address.change.connect(() => this.receive())
     channel.document.on_event("connection_lost", () => this.recover())
-    this.open()
+    if (location.hash.startsWith("#x=")) this.open(true)
+    this.receive()
   }
 
-  open() {
-    if (!location.hash.startsWith("#x=")) return
-    this.inUse = true
-    this.channel.opened = JSON.stringify([++this.opens, location.hash])
+  open(loading) {
+    Object.assign(this, {shown: null, written: here(), inUse: true})
+    this.channel.opened = JSON.stringify([++this.opens, location.hash, history.state?.entry ?? "", loading])
   }
 
-  link(playOn) {
-    const {position = 0, state} = this.picture, playing = playOn && state == "Playing" ? "&play" : ""
-    return `${location.href.split("#")[0]}#${this.channel.address}&at=${position}${playing}`
+  // Asked before every write, as the browser's events come some time after the move.
+  userHasMoved() {
+    const moved = here() != this.written
+    if (moved) this.open(false)
+    return moved
   }
 
-  // The first experiment leaves the address plain until something is changed.
-  follow(picture) {
-    if (!picture.state || !this.channel.address) return
-    this.picture = picture
-    this.first ??= this.channel.address
-    this.inUse ||= this.channel.address != this.first
-    if (!this.inUse || this.timer) return
-    // Browsers refuse frequent writes.
-    this.timer = setTimeout(() => this.write(), Math.max(this.writtenAt + 500 - performance.now(), 0))
+  receive() {
+    if (!this.channel.address || this.userHasMoved()) return
+    const [entry, answered, address, serial, place] = JSON.parse(this.channel.address)
+    if (answered != this.opens) return // it is from before the user moved
+    const leaving = this.shown && this.shown.entry != entry
+    this.inUse ||= !!this.shown
+    if (leaving) this.write()
+    this.shown = {entry, address, serial, place}
+    this.write(leaving ? "pushState" : "replaceState")
   }
 
-  write() {
-    this.timer = 0
+  // The first experiment leaves the address plain until it is changed or paused.
+  follow({place: [serial, place] = []}) {
+    const {shown} = this
+    if (!shown || serial != shown.serial || place == shown.place) return
+    const paused = place.endsWith("pause"), stopping = paused && !shown.place.endsWith("pause")
+    shown.place = place
+    this.inUse ||= paused
+    const wait = stopping ? 0 : this.writtenAt + REST_MS - performance.now()
+    if (wait <= 0) this.write()
+    else this.timer ||= setTimeout(() => this.write(), wait)
+  }
+
+  write(method = "replaceState") {
+    this.timer = clearTimeout(this.timer)
     this.writtenAt = performance.now()
-    if (this.picture.state && !this.picture.hurrying) history.replaceState(null, "", this.link(true))
+    if (this.userHasMoved() || !this.shown) return
+    const {entry, address, place} = this.shown
+    history[method]({entry}, "", this.inUse ? `#${address}&${place}` : null)
+    this.written = here()
   }
 
   async recover() {

@@ -44,8 +44,8 @@ export const ERRANDS = {
   },
 
   // A page that is not served securely has no clipboard, so the link is shown as well.
-  async copyLink(board) {
-    const field = Object.assign(element("input", ""), {value: board.address.link(false), readOnly: true, ariaLabel: "Link"})
+  async copyLink(board, fragment) {
+    const field = Object.assign(element("input", ""), {value: `${location.href.split("#")[0]}#${fragment}`, readOnly: true, ariaLabel: "Link"})
     const copied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false)
     announce(copied ? "The link is copied." : "Copy this link:", {field})
     field.select()

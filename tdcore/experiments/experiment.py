@@ -1,14 +1,16 @@
 """Everything that decides a run's result, and the agents that an experiment can name."""
 
+import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from tdcore.agents import AGENTS, Agent
+from tdcore.backend.caching import cached_property
 from tdcore.experiments.agent_files import AgentFile
 from tdcore.planning import PLANNERS, Planner
-from tdcore.runs.events import Change, Event
+from tdcore.runs.events import STEP_OF, Action, Change, Event, Script
 from tdcore.runs.machine import RunSettings
 from tdcore.runs.race import Race
 from tdcore.runs.run import Run, check_change
@@ -59,10 +61,32 @@ class Experiment:
     def agents(self) -> list[Any]:
         return [self.agent, *self.rivals]
 
-    def check_changes(self) -> None:
+    @cached_property
+    def changes(self) -> list[Change]:
+        return Script(each for each in self.events if isinstance(each, Change)).changes
+
+    def at(self, step: int) -> Self:
+        """The settings that hold after this many steps, with no events."""
+        made = bisect.bisect_right(self.changes, step, key=STEP_OF)
+        _, world, agent = self.changes[made - 1] if made else (0, self.world, self.agent)
+        return replace(self, world=world, agent=agent, events=())
+
+    def with_event(self, event: Event) -> Self:
+        """Branched at the event's step, as a run is: whatever came later is forgotten."""
+        script = Script(self.events)
+        script.forget_after(event.step)
+        script.add(event)
+        return replace(self, events=script.events)
+
+    def check_events(self) -> None:
         for event in self.events:
             if isinstance(event, Change):
                 check_change(self.world, self.agents[0], event.world, event.agent)
+            elif isinstance(event, Action) and event.action >= self.world.outline.actions:
+                raise ValueError(
+                    f"the action at step {event.step:,} is {event.action:,}, but this world's "
+                    f"actions are 0 to {self.world.outline.actions - 1}"
+                )
 
     def setting_names(self) -> dict[str, Any]:
         """The declarations of the agents', the world's and the run's settings."""

@@ -28,7 +28,8 @@ from tdcore.worlds import WORLDS
 FORMAT = 1
 LARGEST_FILE = FROM_BROWSER.bytes
 TYPES: dict[str, type] = {
-    **dict.fromkeys(("format", "position"), int),
+    "format": int,
+    "position": object,
     **dict.fromkeys(("title", "about"), str),
     **dict.fromkeys(("world", "agent", "run", "display", "study"), dict),
     **dict.fromkeys(("rivals", "changes", "actions"), list),
@@ -43,6 +44,11 @@ TYPE_NAMES = {
 }
 
 
+# Steps; or a planner's sweeps; or for a race each agent's steps, or the episodes of all.
+Position = int | tuple[int, ...]
+LEAVE_OUT = "leave_out_changes"
+
+
 class Count(Settings):
     step = Integer(0, bounds=(0, 10**15))
     action = Integer(0, bounds=(0, 10**6))
@@ -54,7 +60,7 @@ class Document:
     """Everything that a file or a link holds."""
 
     experiment: Experiment
-    position: int | None = None  # the step at which a saved run stands
+    position: Position | None = None  # at which a saved run stands
     study: Study | None = None
     display: Mapping[str, Any] = field(default_factory=dict)  # the page checks these
     title: str = ""
@@ -62,7 +68,8 @@ class Document:
 
     def resume(self) -> Run:
         """The run, played again as far as its saved position."""
-        return self.experiment.start().seek(self.position or 0)
+        steps = self.position[0] if isinstance(self.position, tuple) else self.position
+        return self.experiment.start().seek(steps or 0)
 
     def text(self, limits: Limits = FROM_DISK) -> str:
         """What could not be read again within these limits is refused."""
@@ -117,7 +124,8 @@ def read_fragment(fragment: str, limits: Limits = FROM_BROWSER) -> Document:
         contents = unpacker.decompress(
             base64.urlsafe_b64decode(parts["x"][0] + "=="), limits.bytes + 1
         )
-        position = {"position": int(parts["at"][0])} if "at" in parts else {}
+        counts = [int(each) for each in parts["at"][0].split(",")] if "at" in parts else []
+        position = {"position": counts if len(counts) > 1 else counts[0]} if counts else {}
         if not unpacker.eof and len(contents) <= limits.bytes:
             raise ValueError
     except (KeyError, ValueError, zlib.error):
@@ -248,20 +256,32 @@ def _document(file: dict[str, Any], limits: Limits) -> Document:
         tuple(_build(methods(), each, "rival") for each in file.get("rivals", ())),
         file.get("same_experience", False),
     )
-    study = None
-    if "study" in file:
-        values = dict(file["study"])
-        sweep = values.pop("sweep", {})
-        if not isinstance(sweep, dict):
-            raise ValueError("sweep must be a table, as in: sweep = { alpha = [0.1, 0.5] }")
-        sweep = {
-            name: read_swept(experiment.setting_names().get(name), v) if isinstance(v, list) else v
-            for name, v in sweep.items()
-        }
-        study = Study(experiment, StudySettings(**_known(StudySettings, values)), sweep)
-    position = Count(position=file["position"]).position if "position" in file else None
+    position = _position(file["position"], experiment) if "position" in file else None
+    study = _study(dict(file["study"]), experiment, position) if "study" in file else None
     words = (file.get(name, "") for name in ("title", "about"))
     return Document(experiment, position, study, file.get("display", {}), *words)
+
+
+def _position(given: Any, experiment: Experiment) -> Position:
+    apart = experiment.rivals and not experiment.same_experience
+    if apart and isinstance(given, list) and len(given) == len(experiment.agents):
+        return tuple(Count(position=each).position for each in given)
+    return int(Count(position=given).position)
+
+
+def _study(table: dict[str, Any], experiment: Experiment, position: Position | None) -> Study:
+    sweep, leave_out = table.pop("sweep", {}), table.pop(LEAVE_OUT, False)
+    if not isinstance(sweep, dict):
+        raise ValueError("sweep must be a table, as in: sweep = { alpha = [0.1, 0.5] }")
+    if not isinstance(leave_out, bool):
+        raise ValueError(f"{LEAVE_OUT} must be {TYPE_NAMES[bool]}")
+    if leave_out:
+        experiment = experiment.at(position if isinstance(position, int) else 0)
+    sweep = {
+        name: read_swept(experiment.setting_names().get(name), v) if isinstance(v, list) else v
+        for name, v in sweep.items()
+    }
+    return Study(experiment, StudySettings(**_known(StudySettings, table)), sweep)
 
 
 def _known(kind: type[Settings], table: dict[str, Any]) -> dict[str, Any]:
@@ -334,5 +354,7 @@ def _describe(document: Document, limits: Limits) -> dict[str, Any]:
     if study:
         sweep = {name: list(map(plain_value, values)) for name, values in study.sweep.items()}
         file["study"] = _values(study.settings) | {"sweep": sweep}
+        if experiment.events and not study.experiment.events:
+            file["study"][LEAVE_OUT] = True
     position = {} if document.position is None else {"position": document.position}
     return {name: part for name, part in file.items() if part} | position

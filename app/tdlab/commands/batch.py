@@ -164,6 +164,8 @@ def plan_study(
     old, declared = document.study, document.experiment.setting_names()
     for name in values.keys() - {"same_experience"}:
         look_up(declared | StudySettings.declared(), name, "setting")
+    if old and not old.experiment.events:  # the file itself leaves any changes out
+        document = replace(document, experiment=old.experiment)
     if document.experiment.events and not without_changes:
         raise ValueError(
             "this experiment has mid-run changes or actions taken by hand, which a study cannot "

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tdcore import Experiment
 from tdlab.frames import layers
 from tdlab.frames.charts import Charts
 
@@ -23,8 +22,6 @@ class Frame:
     """The parts from `scene` on are None where they have not changed."""
 
     picture: dict[str, Any]  # read by assets/js/grid.js, as `scene` is
-    experiment: Experiment | None = None  # with the settings that hold now
-    loads: int = 0  # how many experiments the player had been given
     closing: object = None  # if the policy maps are due, something that changes when they do
     scene: dict[str, Any] | None = None
     layer: layers.Layer | None = None
@@ -32,4 +29,3 @@ class Frame:
     cell_chart: Charts | None = None
     inspection: str | None = None
     actions: list[str] | None = None  # that can be taken by hand
-    replayable: Experiment | None = None  # for the address bar

@@ -50,13 +50,10 @@ class Presenter:
         picture = {
             "state": state,
             "status": f"{state} · {subject.progress()}",
-            "position": activity.position,
             "notes": self._notes(moment),
             "idle": self._idle_buttons(),
         }
-        frame = Frame(picture, activity.experiment)
-        if self._memo.changed("replayable", *subject.history()):
-            frame.replayable = activity.replayable
+        frame = Frame(picture)
         if display.policy_maps and state == "Finished":
             frame.closing = self._identity, activity.count
         if not moment.moving or time.monotonic() >= self._charts_due:

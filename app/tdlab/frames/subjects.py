@@ -43,10 +43,6 @@ class Subject(ABC, Generic[Kind]):
     def titles(self) -> list[str]:
         return []
 
-    def history(self) -> tuple[Any, ...]:
-        """Things that change whenever what would replay it does."""
-        return (self.activity.experiment,)
-
     def notes(self, about_world: list[str]) -> list[str]:
         return []
 
@@ -91,9 +87,6 @@ class LearningSubject(Subject[Learning]):
         frame.charts = self._charts.curves(moment, *self._chart_inputs(moment))
         frame.cell_chart = self._charts.cell(moment)
 
-    def history(self) -> tuple[Any, ...]:
-        return self.activity.branches, self.activity.run.settings
-
     def notes(self, about_world: list[str]) -> list[str]:
         return _notes_on(self.activity.run, about_world)
 
@@ -102,7 +95,7 @@ class LearningSubject(Subject[Learning]):
 
     def add_hands_on(self, frame: Frame, moment: Moment) -> None:
         run = self.activity.run
-        if self._memo.changed("changes", *self.history()):
+        if self._memo.changed("changes", self.activity.branches):
             self._change_steps = [each.step for each in run.events if isinstance(each, Change)]
         reached = [step for step in self._change_steps if step <= run.furthest_step]
         frame.picture["timeline"] = [run.step_count, run.furthest_step, reached]

@@ -48,7 +48,7 @@ class Channel(DataModel):
     stroke = properties.String("")  # a count and the cells, as JSON
     wound_to = properties.String("")  # a count and a step, as JSON
     driving = properties.Bool(False)  # the arrow keys are forwarded too
-    address = properties.String("")  # what the address bar should have after its #
+    address = properties.String("")  # what the address bar should have, as JSON
     opened = properties.String("")  # a count and what the browser found there, as JSON
     errand = properties.String("")  # a count, a function in assets/js/errands.js and its arguments
     key = properties.String("")  # a count and the key, so that a repeat is a change

@@ -1,27 +1,35 @@
-"""A tab's links, downloads and uploads."""
+"""A tab's address bar, links, downloads and uploads."""
 
+import json
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
-from tdcore import Document
 from tdcore.backend.stopping import stoppable
 from tdcore.experiments import files
 from tdcore.naming import agent_names
 from tdlab import limits
-from tdlab.page.curve_view import CurveView
 from tdlab.page.grid_view import GridView
+from tdlab.playback import addresses
 from tdlab.playback.activities import Activity, Episodes
-from tdlab.playback.player import Player
+from tdlab.playback.session import Session
+from tdlab.playback.work import Work
 from tdlab.plots import csv_files
 
+Read = TypeVar("Read")
 
-def file_text(name: str, document: Document, activity: Activity) -> str:
-    if name == "experiment.toml":
-        return document.text()
+
+def _toml(name: str, work: Work) -> str:
     if name == "run.toml":
-        return replace(document, position=activity.position, study=None).text()
+        return work.run_document().text()
+    document = work.document()
+    # The position says which settings a study has, if it leaves the run's changes out.
+    left_out = document.study and document.study.experiment != document.experiment
+    return (document if left_out else replace(document, position=None)).text()
 
+
+def _csv(name: str, activity: Activity) -> str:
     if not isinstance(activity, Episodes):
         raise ValueError("a planner has no episodes or action values to export")
     names = agent_names(activity.experiment.agents)
@@ -36,72 +44,100 @@ def file_text(name: str, document: Document, activity: Activity) -> str:
 
 
 class Sharing:
-    """`describe` gives the tab's document, and `open_document` replaces it."""
-
-    def __init__(
-        self,
-        grid: GridView,
-        curves: CurveView,
-        player: Player,
-        soon: Callable[..., None],
-        describe: Callable[[], Document],
-        open_document: Callable[[Document, bool], None],
-    ) -> None:
-        self._grid, self._curves, self._player = grid, curves, player
-        self._soon, self._describe, self._open = soon, describe, open_document
-        self._addressed: Document | None = None
+    def __init__(self, session: Session, grid: GridView, soon: Callable[..., None]) -> None:
+        self._session, self._grid, self._soon = session, grid, soon
+        self._writer = addresses.AddressWriter()
+        self._written: tuple[str, int, str] | None = None  # the entry, `_answered` and the address
+        self._serial = 0  # of the address, so that the browser pairs a place with the right one
+        self._answered = 0  # how many of the browser's own addresses have been dealt with
         self._unwanted = threading.Event()  # of the document that is being read
+
+    def refuse(self, problem: object) -> None:
+        self._grid.ask("announce", f"Nothing was changed: {problem}")
+
+    # The address bar
+
+    def write_address(self) -> None:
+        work = self._session.work
+        try:
+            address = self._writer.write(work)
+        except ValueError:  # a user's agent has left its file, so no link can name it
+            address = self._written[2] if self._written else ""
+        if (written := (self._session.history.key, self._answered, address)) != self._written:
+            self._written, self._serial = written, self._serial + 1
+            self._grid.tell(address=json.dumps([*written, *self.place()]))
+
+    def place(self) -> tuple[int, str]:
+        return self._serial, addresses.place(self._session.work)
+
+    def follow_browser(self, count: int, address: str, key: str, loading: bool) -> None:
+        """The browser has been sent to an address: by a link, by Back or Forward, or a reload."""
+
+        def answer() -> None:
+            self._answered = max(self._answered, count)
+            self.write_address()
+
+        def take_up(work: Work) -> None:
+            self._answered = count
+            self._session.take_up(work, forget_present=loading)
+
+        if key in self._session.history:
+            self.stop_reading()
+            self._answered = count
+            self._session.return_to(key)
+            self.write_address()
+        else:
+            self._receive(lambda: addresses.read(address), take_up, answer)
+
+    # Links and files
+
+    def copy_link(self) -> None:
+        try:
+            self._grid.ask("copyLink", addresses.link(self._session.work))
+        except ValueError as error:
+            self._grid.ask("announce", f"There is no link: {error}")
+
+    def upload(self, contents: bytes) -> None:
+        def read() -> files.Document:
+            limits.check_document(document := files.read(contents))
+            return document
+
+        self._receive(read, self._session.open, lambda: None)
 
     def stop_reading(self) -> None:
         self._unwanted.set()
 
-    def refuse(self, problem: str) -> None:
-        self._grid.ask("announce", f"Nothing was changed: {problem}")
-
-    def write_address(self) -> None:
-        if (document := self._describe()) != self._addressed:  # a long one is slow to write
-            self._addressed = document
-            self._grid.tell(address=document.fragment())
-
-    def copy_link(self) -> None:
-        self._grid.ask("copyLink")
-
-    def open_link(self, fragment: str) -> None:
-        self._receive(lambda: files.read_fragment(fragment), play_on=fragment.endswith("&play"))
-
-    def upload(self, contents: bytes) -> None:
-        self._receive(lambda: files.read(contents), play_on=False)
-
-    def _receive(self, read: Callable[[], Document], play_on: bool) -> None:
+    def _receive(
+        self, read: Callable[[], Read], use: Callable[[Read], None], after: Callable[[], None]
+    ) -> None:
         """On a thread of its own, as a large document would hold up every tab."""
         self.stop_reading()
         self._unwanted = unwanted = threading.Event()
 
-        def show(document: Document) -> None:
+        def deliver(found: Read) -> None:
             if not unwanted.is_set():
-                self._open(document, play_on or not document.position)
+                use(found)
                 self._grid.ask("dismiss")
 
         def work() -> None:
             try:
                 with stoppable(unwanted):
-                    limits.check_document(document := read())
-                    self._soon(show, document)
+                    self._soon(deliver, read())
             except ValueError as error:
-                self.refuse(str(error))
+                self._soon(self.refuse, error)
+            self._soon(after)
 
         threading.Thread(target=work, name="tdlab reader", daemon=True).start()
 
+    def save(self, name: str, write: Callable[[], str]) -> None:
+        """From any thread."""
+        try:
+            self._soon(self._grid.ask, "saveText", name, write())
+        except ValueError as error:
+            self._soon(self._grid.ask, "announce", f"Nothing was saved: {error}")
+
     def download(self, name: str) -> None:
-        if name.endswith(".png"):
-            self._grid.ask("savePicture", name, self._curves.figure_ids() * (name == "curves.png"))
-            return
-        document = self._describe()
-
-        def write(activity: Activity) -> None:
-            try:
-                self._soon(self._grid.ask, "saveText", name, file_text(name, document, activity))
-            except ValueError as error:
-                self._soon(self._grid.ask, "announce", f"Nothing was saved: {error}")
-
-        self._player.inspect(write)
+        if name.endswith(".toml"):
+            self.save(name, lambda: _toml(name, self._session.work))
+        else:
+            self._session.player.inspect(lambda each: self.save(name, lambda: _csv(name, each)))

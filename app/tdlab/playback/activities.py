@@ -1,16 +1,19 @@
 """What a tab can play: an agent learning, several in a race, or a planner sweeping."""
 
+import bisect
+import contextlib
 import math
 import time
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from tdcore import Race, Run
+from tdcore import Race, Run, RunSettings
 from tdcore.experiments.experiment import Experiment
+from tdcore.experiments.files import Position
 from tdcore.planning import Planner
-from tdcore.runs.run import check_change
+from tdcore.runs.events import STEP_OF
 from tdlab.playback.lanes import Lane, RunLane, SweepLane
 
 LONGEST_ADVANCE = 0.08  # seconds of learning for one picture, however long its episodes are
@@ -19,6 +22,8 @@ Reached = Callable[[], bool]
 
 class Activity(ABC):
     experiment: Experiment  # with the settings that hold now, and no events
+    replayable: Experiment  # what would play it again from the start
+    resumable = False  # whether it can be left in mid-move, and go on later
 
     @abstractmethod
     def lanes(self) -> Sequence[Lane]:
@@ -53,26 +58,30 @@ class Activity(ABC):
         """Work for about this long at most, and stop exactly at that goal."""
 
     @property
-    def position(self) -> int:
-        """How far it has got, for a link: in steps where that is well defined."""
+    def position(self) -> Position:
         return self.count
 
-    @abstractmethod
-    def head_for(self, position: int, seconds: float) -> None: ...
-
     @property
-    def replayable(self) -> Experiment:
-        """What would play it again from the start."""
-        return self.experiment
+    def furthest(self) -> int:
+        """The step from which it was wound back; otherwise 0."""
+        return 0
 
-    def lengthen(self, experiment: Experiment) -> bool:
-        """Become that experiment, if it is only longer."""
+    @abstractmethod
+    def head_for(self, position: Position, seconds: float) -> bool:
+        """Whether it is now there, or can go no further."""
+
+    def lengthen(self, settings: RunSettings) -> None:
+        raise NotImplementedError
+
+    def recover(self) -> bool:
+        """After an error in mid-move, return to where it can be shown, if that is possible."""
         return False
 
 
 class Episodes(Activity):
     runs: list[Run]
     _mover: Run | Race
+    resumable = True
 
     def lanes(self) -> list[RunLane]:
         return [RunLane(run) for run in self.runs]
@@ -102,19 +111,16 @@ class Episodes(Activity):
         self._mover.advance(**limits[pace], seconds=LONGEST_ADVANCE)
 
     @property
-    def _stepwise(self) -> bool:
-        return len(self.runs) == 1 or self.experiment.same_experience
-
-    @property
-    def position(self) -> int:
-        return self.runs[0].step_count if self._stepwise else min(self._episodes_done())
+    def position(self) -> Position:
+        return self.runs[0].step_count
 
     def _episodes_done(self) -> list[int]:
         return [run.episode for run in self.runs if not run.finished] or [self.count]
 
-    def head_for(self, position: int, seconds: float) -> None:
-        unit = "steps" if self._stepwise else "episodes"
-        self._mover.advance(**{unit: position - self.position}, seconds=seconds)
+    def head_for(self, position: Position, seconds: float) -> bool:
+        assert isinstance(position, int)
+        self._mover.advance(steps=position - self.runs[0].step_count, seconds=seconds)
+        return self.finished or self.runs[0].step_count >= position
 
     def hurry(self, seconds: float) -> None:
         self._mover.advance(seconds=seconds)
@@ -127,17 +133,12 @@ class Episodes(Activity):
         if not reached():
             self._mover.advance(episodes=1, seconds=seconds)
 
-    def lengthen(self, experiment: Experiment) -> bool:
-        old, new = self.experiment.settings, experiment.settings
-        episodes, steps = new.episodes - old.episodes, (new.step_limit or 0) - (old.step_limit or 0)
-        as_long = new.replace(episodes=old.episodes, step_limit=new.step_limit and old.step_limit)
-        longer = min(episodes, steps) >= 0 and episodes + steps > 0
-        alike = replace(experiment, settings=as_long) == self.experiment
-        if not (longer and alike and (old.step_limit is None) == (new.step_limit is None)):
-            return False
-        self._mover.extend(episodes, steps=steps)
-        self.experiment = experiment
-        return True
+    def lengthen(self, settings: RunSettings) -> None:
+        old = self.experiment.settings
+        steps = (settings.step_limit or 0) - (old.step_limit or 0)
+        self._mover.extend(settings.episodes - old.episodes, steps=steps)
+        self.experiment = replace(self.experiment, settings=settings)
+        self.replayable = replace(self.replayable, settings=settings)
 
 
 class Learning(Episodes):
@@ -146,9 +147,9 @@ class Learning(Episodes):
     def __init__(self, experiment: Experiment) -> None:
         self._mover = self.run = experiment.start()
         self.runs, self.experiment = [self.run], replace(experiment, events=())
-        self.windings = self.branches = (
-            0  # how often the present has jumped, and the future changed
-        )
+        self.replayable = experiment
+        self.windings = 0  # how often the present has jumped
+        self.branches = 0  # how often the future has changed
 
     def lanes(self) -> list[RunLane]:
         self._follow_run()
@@ -165,43 +166,67 @@ class Learning(Episodes):
             self.experiment = replace(old, world=run.world, agent=run.agent)
 
     @property
-    def replayable(self) -> Experiment:
-        return Experiment.of(self.run)
+    def furthest(self) -> int:
+        return self.run.furthest_step if self.run.furthest_step > self.run.step_count else 0
 
     @property
-    def rewound(self) -> bool:
-        return self.run.step_count < self.run.furthest_step
+    def events_so_far(self) -> int:
+        return bisect.bisect_right(self.replayable.events, self.run.step_count, key=STEP_OF)
 
     def seek(self, step: int) -> None:
         self.run.seek(min(max(step, 0), self.run.furthest_step))
         self.windings += 1
         self._follow_run()
 
-    def seek_episode(self, episodes: int) -> None:
-        self.seek(self.run.steps_after(min(max(episodes, 0), self.run.furthest_episode)))
+    def steps_after(self, episodes: int) -> int:
+        return self.run.steps_after(min(max(episodes, 0), self.run.furthest_episode))
 
-    def why_not_change(self, experiment: Experiment) -> str:
-        if experiment.settings != self.run.settings or experiment.rivals:
-            return "a run cannot change γ, its horizon, seed or length once it has begun"
-        try:
-            check_change(self.run.world, self.run.agent, experiment.world, experiment.agent)  # type: ignore[arg-type]
-        except ValueError as error:
-            return str(error)
-        return ""
-
-    def change(self, experiment: Experiment) -> None:
-        self.run.change(world=experiment.world, agent=experiment.agent)  # type: ignore[arg-type]
-        self.experiment, self.branches = experiment, self.branches + 1
+    def change(self, settings: Experiment) -> None:
+        with self._branching():
+            self.run.change(world=settings.world, agent=settings.agents[0])
 
     def act(self, action: int) -> None:
-        self.branches += 1
-        self.run.act(action)
+        with self._branching():
+            self.run.act(action)
+
+    @contextlib.contextmanager
+    def _branching(self) -> Iterator[None]:
+        try:
+            yield
+        finally:  # a step that fails or is broken into has branched the run all the same
+            self.replayable, self.branches = Experiment.of(self.run), self.branches + 1
+            self._follow_run()
+
+    def recover(self) -> bool:
+        failed_after = self.run.step_count
+        try:
+            self.seek(failed_after)
+        except Exception:  # the fault was in the test episode that closes that step
+            self.seek(failed_after - 1)
+        return True
 
 
 class Racing(Episodes):
     def __init__(self, experiment: Experiment) -> None:
         self._mover = self._race = experiment.race()
-        self.runs, self.experiment = self._race.runs, experiment
+        self.runs = self._race.runs
+        self.experiment = self.replayable = experiment
+
+    @property
+    def position(self) -> Position:
+        steps = tuple(run.step_count for run in self.runs)
+        return steps[0] if self.experiment.same_experience or not any(steps) else steps
+
+    def head_for(self, position: Position, seconds: float) -> bool:
+        if self.experiment.same_experience:
+            return super().head_for(position, seconds)
+        if isinstance(position, int):
+            self._mover.advance(episodes=position - min(self._episodes_done()), seconds=seconds)
+            return self.finished or min(self._episodes_done()) >= position
+        pairs = list(zip(self.runs, position, strict=True))
+        for run, steps in pairs:
+            run.advance(steps=steps - run.step_count, seconds=seconds / len(pairs))
+        return all(run.finished or run.step_count >= steps for run, steps in pairs)
 
 
 class Planning(Activity):
@@ -209,6 +234,7 @@ class Planning(Activity):
 
     def __init__(self, experiment: Experiment, planner: Planner) -> None:
         self.experiment, self.world, self.planner = experiment, experiment.world, planner
+        self.replayable = experiment
         self._sweeps = planner.sweeps(self.world, experiment.settings.gamma)
         self.sweep = next(self._sweeps)
         self._coming = next(self._sweeps, None)
@@ -239,8 +265,10 @@ class Planning(Activity):
         sweeps = math.ceil(self.planner.most_sweeps / 100) if pace == "hundredth" else 1
         self.head_for(self.count + sweeps, LONGEST_ADVANCE)
 
-    def head_for(self, position: int, seconds: float) -> None:
+    def head_for(self, position: Position, seconds: float) -> bool:
+        assert isinstance(position, int)
         self.toward(lambda: self.count >= position, seconds)
+        return self.finished or self.count >= position
 
     def hurry(self, seconds: float) -> None:
         self.toward(lambda: self.finished, seconds)

@@ -1,154 +1,172 @@
 """Plays one tab's run on its own thread, at the pace that the browser can paint.
 
-Only that thread touches the run. Other threads queue commands, and frames go out through
-`publish`. The compiled loop releases the interpreter lock, so learning never holds up the server.
+Only that thread touches the run. The session queues commands, and frames go out through `publish`.
+The compiled loop releases the interpreter lock, so learning never holds up the server.
 """
 
 import contextlib
-import functools
 import logging
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
+from tdcore import Experiment
 from tdcore.backend.stopping import stoppable, unstoppable
 from tdcore.experiments.agent_files import describe_error, is_users_fault
-from tdcore.experiments.experiment import Experiment
-from tdcore.runs.events import Action, Change, Event
+from tdcore.experiments.files import Position
 from tdlab import limits
 from tdlab.display import Display
-from tdlab.frames.earlier_runs import Shelf
-from tdlab.frames.presenter import CHART_SECONDS, Focus, Frame, Presenter
 from tdlab.playback import activities
-from tdlab.playback.activities import Activity, Episodes, Learning, Reached
+from tdlab.playback.activities import Activity, Learning
 from tdlab.playback.command_queue import CommandQueue, command, replacing, urgent
 from tdlab.playback.crowding import CROWD
+from tdlab.playback.goals import Goal, NextEpisodes, Resuming
 from tdlab.playback.pacing import Pacer
+from tdlab.playback.work import Work
 
 SLICE_SECONDS = 0.008  # how long a command may wait for learning
 SLOW_START_SECONDS = 0.4
-FRAMES_TO_A_CHART = 20  # on a crowded server
+NEWS_SECONDS = 0.2  # between frames that only bring more of the exact answer
+FULL = f"A run takes at most {limits.MOST_ACTIONS:,} changes and actions. Restart makes room."
+
+
+class Progress(NamedTuple):
+    """Where the run stands, once the commands of this revision have been carried out."""
+
+    revision: int
+    experiment: Experiment
+    position: Position
+    furthest: int
+    playing: bool
+
+
+class Stage(Protocol):
+    """Makes a player's frames, on the player's thread."""
+
+    def begin(
+        self, activity: Activity, ready: Callable[[], None], watched: Callable[[], bool]
+    ) -> None: ...
+    def end(self) -> None: ...
+    def keep_curve(self, branch: bool) -> None: ...
+    def forget_branches(self) -> None: ...
+    def clear_earlier(self) -> None: ...
+    def look(self, **focus: Any) -> None: ...
+    def frame(self, display: Display, state: str, remark: str, sequence: int) -> Any: ...
+    def notice(self, status: str, remark: str, sequence: int) -> Any: ...
 
 
 class Player:
-    _experiment: Experiment
-    _activity: Activity
-    _presenter: Presenter | None = None
-
-    def __init__(self, display: Display, publish: Callable[[Frame], None]) -> None:
-        self._display, self._publish = display, publish
-        self.commands = CommandQueue()
-        self._pacer, self._shelf = Pacer(), Shelf()
+    def __init__(self, stage: Stage, publish: Callable[[Any, Progress | None], None]) -> None:
+        self._stage, self._publish = stage, publish
+        self.commands, self._pacer = CommandQueue(), Pacer()
+        self._activity: Activity | None = None
+        self._goal: Goal | None = None  # which is hurried through, whatever the pace
+        self._display, self._revision = Display(), 0
         self._open, self._playing = True, True
+        self._remark = self._failure = ""
         self._changed = False  # a command has made the picture out of date
-        self._news_due: float | None = None  # when to show what the examiners have found
-        self._published_at = self._resting_until = 0.0
-        self._failure = "Nothing has been loaded."
-        self._focus, self._loads = Focus(), 0
         self._wanted_step: int | None = None  # of the timeline, which sends many as it is dragged
-        self._heading_for: int | None = None  # a position from a link or a file
-        self._episodes_asked = 0  # presses of Next episode that are still to be carried out
-        self._reached: Reached | None = None  # for the first of them
+        self._news_due: float | None = None  # when to show what other threads have found
+        self._published_at = self._resting_until = 0.0
         self.thread = threading.Thread(target=self._work, name="tdlab player", daemon=True)
 
+    # The session's commands
+
     @replacing
-    def load(
-        self, experiment: Experiment, position: int | None = None, playing: bool = True
-    ) -> None:
-        """Start this experiment, and hurry to a position in it if one is given."""
-        self._loads += 1
-        self._playing = playing
-        self._begin(experiment)
-        self._heading_for = position or None
+    def load(self, work: Work, remark: str = "", branch: bool = False) -> None:
+        """With `branch`, the curve that is left behind stays in view."""
+        self._begin(work, remark, branch)
 
     @urgent
-    def adjust(self, experiment: Experiment) -> None:
-        """Take up a changed setting, without a fresh start if that is possible and wanted."""
-        self._loads += 1
-        learning, reason, self._changed = self._learner, "", True
-        if not self._failure and self._activity.lengthen(experiment):
-            self._playing = True
+    def change(self, work: Work) -> None:
+        """Go on with the work's latest settings, from wherever the run has really got to."""
+        learning = self._learner()
+        if not learning or isinstance(self._goal, Resuming):
+            self._begin(work)
             return
-        if learning and (self._display.keep_learning or learning.rewound):
-            reason = learning.why_not_change(experiment)
-            if not reason:
-                change = Change(learning.run.step_count, experiment.world, experiment.agents[0])
-                if self._has_room_for(learning, change):
-                    self._branch(learning)
-                    learning.change(experiment)
-                return
+        self._branch(learning)
+        learning.change(work.current)
+
+    @urgent
+    def lengthen(self, work: Work) -> None:
+        if not self._activity:
+            self._begin(work)
+            return
+        self._activity.lengthen(work.experiment.settings)
         self._playing = True
-        self._begin(experiment, branch=bool(learning and learning.rewound))
-        if self._presenter and reason:
-            self._presenter.remark = f"The run started again, as {reason}."
-
-    @replacing
-    def restart(self) -> None:
-        """Back to the first step. A paused run stays paused, ready to be stepped through."""
-        self._begin(self._activity.experiment if self._presenter else self._experiment)
 
     @command
-    def fail(self, message: str) -> None:
-        self._stop(message)
-
-    @urgent
-    def seek(self, step: int) -> None:
-        self._stand()
-        self._wanted_step = step
-
-    @urgent
-    def seek_episode(self, episodes: int) -> None:
-        if learning := self._learner:
-            self._stand()
-            learning.seek_episode(episodes)
-
-    @urgent
-    def step_back(self) -> None:
-        if learning := self._learner:
-            self._stand()
-            learning.seek(learning.run.step_count - 1)
-
-    @command
-    def act(self, action: int) -> None:
-        learning = self._learner
-        if learning and not learning.finished and action < learning.run.action_count:
-            self._stand()
-            if self._has_room_for(learning, Action(learning.run.step_count, action)):
-                self._branch(learning)
-                with self._haltable():
-                    learning.act(action)
+    def stamp(self, revision: int) -> None:
+        self._revision, self._changed = revision, True
 
     @command
     def play(self) -> None:
-        self._playing = self._changed = True
+        self._playing = True
 
     @urgent
     def pause(self) -> None:
         self._stand()
-        self._heading_for = None
+
+    @urgent
+    def rest(self) -> None:
+        """Stop playing, but still get to where the work stands."""
+        self._playing = False
 
     @urgent
     def toggle(self) -> None:
-        moving = self._playing or self._episodes_asked
+        moving = self._playing or self._goal
         self._stand()
         self._playing = not moving
 
     @command
     def step(self) -> None:
         self._stand()
-        if not self._failure:
-            with self._haltable():
-                self._activity.advance("step")
+        if activity := self._movable():
+            with self._haltable(activity):
+                activity.advance("step")
 
     @command
     def next_episode(self) -> None:
-        self._playing, self._changed = False, True
-        if not self._failure:
-            self._episodes_asked += 1
-            with self._haltable():
-                self._work_on_episode()  # so that a short one is done before the next command
+        asked = self._goal if isinstance(self._goal, NextEpisodes) else None
+        self._stand()
+        if activity := self._movable():
+            self._goal = asked.and_another() if asked else NextEpisodes(activity)
+            with self._haltable(activity):
+                self._pursue(self._goal)  # so a short one is done before the next command
+
+    @command
+    def act(self, action: int) -> None:
+        self._stand()
+        learning = self._learner()
+        if not learning or not self._movable() or action >= learning.run.action_count:
+            return
+        if learning.events_so_far >= limits.MOST_ACTIONS:
+            self._remark = FULL
+            return
+        self._branch(learning)
+        with self._haltable(learning):
+            learning.act(action)
+
+    @urgent
+    def seek(self, step: int) -> None:
+        self._playing, self._goal, self._wanted_step = False, None, step
+
+    @urgent
+    def seek_episode(self, episodes: int) -> None:
+        self._stand()
+        if learning := self._learner():
+            self._wanted_step = learning.steps_after(episodes)
+
+    @urgent
+    def step_back(self) -> None:
+        self._stand()
+        if learning := self._learner():
+            self._wanted_step = learning.run.step_count - 1
+
+    @command
+    def fail(self, message: str) -> None:
+        self._stop(message)
 
     @command
     def set_display(self, display: Display) -> None:
@@ -156,12 +174,20 @@ class Player:
         self._pacer.hurry()
 
     @command
+    def forget_branches(self) -> None:
+        if not self._display.keep_runs:
+            self._stage.forget_branches()
+
+    # The page's commands, which leave the work as it is
+
+    @command
     def look(self, **focus: Any) -> None:
-        self._focus, self._changed = replace(self._focus, **focus), True
+        self._stage.look(**focus)
+        self._changed = True
 
     @command
     def clear_earlier(self) -> None:
-        self._shelf.clear()
+        self._stage.clear_earlier()
         self._changed = True
 
     @command
@@ -171,7 +197,8 @@ class Player:
     @command
     def inspect(self, look: Callable[[Activity], None]) -> None:
         """Call `look` with the activity while it stands still."""
-        if self._presenter:
+        self._wind()
+        if self._activity:
             look(self._activity)
 
     def is_watched(self) -> bool:
@@ -186,156 +213,165 @@ class Player:
     @command
     def _hear_news(self) -> None:
         if self._news_due is None:
-            self._news_due = max(time.monotonic(), self._published_at + CHART_SECONDS / 2)
+            self._news_due = max(time.monotonic(), self._published_at + NEWS_SECONDS)
 
-    @property
+    # Carrying them out
+
     def _learner(self) -> Learning | None:
-        sound = not self._failure and isinstance(self._activity, Learning)
-        return self._activity if sound else None  # type: ignore[return-value]
+        self._wind()
+        return self._activity if isinstance(self._activity, Learning) else None
 
-    @property
-    def _has_goal(self) -> bool:
-        return bool(self._heading_for or self._episodes_asked)
+    def _movable(self) -> Activity | None:
+        self._wind()
+        activity = self._activity
+        return activity if activity and not activity.finished and not self._failure else None
 
-    def _haltable(self) -> contextlib.AbstractContextManager[None]:
-        """A run can be left anywhere and go on later, but a planner's sweeps could not."""
-        resumable = isinstance(self._activity, Episodes)
-        return stoppable(self.commands.halt) if resumable else contextlib.nullcontext()
+    def _wind(self) -> None:
+        step, self._wanted_step = self._wanted_step, None
+        if step is not None and isinstance(self._activity, Learning):
+            self._failure, self._changed = "", True
+            self._activity.seek(step)
 
-    def _has_room_for(self, learning: Learning, event: Event) -> bool:
-        past = tuple(each for each in learning.run.events if each.step <= event.step)
-        try:
-            limits.check_room(replace(learning.replayable, events=past), event)
-        except ValueError as error:
-            assert self._presenter
-            self._presenter.remark = f"Nothing was changed, as {error}. Restart makes room."
-            return False
-        return True
+    def _haltable(self, activity: Activity) -> contextlib.AbstractContextManager[None]:
+        return stoppable(self.commands.halt) if activity.resumable else contextlib.nullcontext()
 
     def _stand(self) -> None:
-        self._playing, self._changed = False, True
-        self._episodes_asked, self._reached = 0, None
+        goal, self._goal, self._playing = self._goal, None, False
+        if goal:
+            goal.abandon()
 
-    def _work_on_episode(self) -> None:
-        activity = self._activity
-        reached = self._reached = self._reached or activity.next_goal()
-        activity.toward(reached, SLICE_SECONDS)
-        if reached():
-            self._episodes_asked = 0 if activity.finished else self._episodes_asked - 1
-            self._reached, self._changed = None, True
+    def _pursue(self, goal: Goal) -> None:
+        if goal.work(SLICE_SECONDS):
+            self._goal, self._changed = None, True
 
     def _branch(self, learning: Learning) -> None:
-        self._heading_for = None
-        if self._presenter and learning.run.episode < learning.run.furthest_episode:
-            self._presenter.shelve(branch=True)
+        self._failure = ""
+        if learning.run.episode < learning.run.furthest_episode:
+            with unstoppable():  # or a second change would lose the curve
+                self._stage.keep_curve(branch=True)
 
-    def _begin(self, experiment: Experiment, branch: bool = False) -> None:
-        if not branch and not self._display.keep_runs:
-            self._shelf.drop_branches()
-        if self._presenter:
-            if (branch or self._display.keep_runs) and not self._failure:
-                with unstoppable():  # or a second change would lose the curve
-                    self._presenter.shelve(branch)
-            self._presenter.close()
-            if self._activity.experiment.world is not experiment.world:
-                self._activity.experiment.world.release()
-        self._experiment, self._presenter = experiment, None
-        self._failure = "It has not started."
-        self._wanted_step = self._heading_for = self._reached = None
-        self._episodes_asked = 0
+    def _begin(self, work: Work, remark: str = "", branch: bool = False) -> None:
+        experiment, self._playing = work.experiment, work.playing
+        if self._activity and (branch or work.display.keep_runs) and not self._failure:
+            with unstoppable():
+                self._stage.keep_curve(branch)
+        self._end(unless=experiment)
+        self._display, self._remark, self._failure = work.display, remark, ""
 
         status = f"Starting {experiment.agent.title}… Its first use compiles it, in a few seconds."
-        notice = threading.Timer(SLOW_START_SECONDS, self._publish, [Frame({"status": status})])
-        notice.start()
+        notice = self._stage.notice(status, "", 0)
+        timer = threading.Timer(SLOW_START_SECONDS, self._publish, [notice, None])
+        timer.start()
         try:
-            self._activity = activities.start(experiment)
+            activity = activities.start(experiment)
         finally:
-            notice.cancel()
-            notice.join()
-        self._presenter = Presenter(self._activity, self._shelf, self._hear_news, self.is_watched)
-        self._failure, self._changed = "", True
+            timer.cancel()
+            timer.join()
+        self._stage.begin(activity, self._hear_news, self.is_watched)
+        self._activity, self._changed = activity, True
+        if work.position or work.furthest:
+            self._goal = Resuming(activity, work.position, work.furthest)
         self._pacer.hurry()
+
+    def _end(self, unless: Experiment | None = None) -> None:
+        """Let go of the run, and of its world's table unless that experiment needs it."""
+        if self._activity:
+            self._stage.end()
+            if unless and self._activity.experiment.world is not unless.world:
+                self._activity.experiment.world.release()
+        self._activity = self._goal = self._wanted_step = None
+
+    # The thread
 
     def _work(self) -> None:
         while self._open:
             began = time.thread_time()
             try:
                 self._obey()
-                if self._open and self._presenter and not self._failure:
-                    self.commands.do(functools.partial(self._proceed, self._presenter))
+                if self._open:
+                    self.commands.do(self._proceed)
             except (Exception, SystemExit) as error:
                 if not is_users_fault(error):
                     logging.getLogger(__name__).exception("The run stopped")
                 self._stop(describe_error(error))
             CROWD.note_work(time.thread_time() - began)
-        if self._presenter:
-            self._presenter.close()
-        self._presenter = None
-        vars(self).pop("_activity", None)  # the closed page may be kept for a long while
+        self._end()  # the closed page may be kept for a long while
 
     def _stop(self, failure: str) -> None:
-        self._failure = failure
-        picture = {"status": "The run stopped. Restart tries again.", "notes": [failure]}
-        self._publish(Frame(picture | {"sequence": self._pacer.send()}))
+        """The steps before a failure stay on show, unless showing them fails too."""
+        again, self._failure, self._goal = bool(self._failure), failure, None
+        self._changed = True
+        with contextlib.suppress(Exception, SystemExit), stoppable(self.commands.halt):
+            if not again and self._activity and self._activity.recover():
+                return
+        self._end()
+        status = "The run stopped. Restart tries again."
+        self._publish(self._stage.notice(status, failure, self._pacer.send()), None)
 
     @property
-    def _learning(self) -> bool:
-        under_way = not self._failure and not self._activity.finished
-        return under_way and (self._playing or self._has_goal) and self._pacer.watched
+    def _moving(self) -> bool:
+        activity = self._activity
+        if not activity or self._failure or not self._pacer.watched:
+            return False
+        return bool(self._goal) or (self._playing and not activity.finished)
 
     def _obey(self) -> None:
         """Carry out the waiting commands. With nothing else to do, wait for one."""
-        wait = None if self._failure else self._pacer.seconds_until_resend()
-        if self.commands.empty() and self._learning:
-            if self._display.pace == "fast" or self._has_goal:
+        wait = self._pacer.seconds_until_resend() if self._activity else None
+        if self._activity and self._changed and self._pacer.has_room(urgent=True):
+            wait = 0
+        elif self.commands.empty() and self._moving:
+            if self._display.pace == "fast" or self._goal:
                 wait = max(self._resting_until - time.monotonic(), 0.0)
             elif self._pacer.has_room():
                 wait = self._pacer.seconds_until_due()
-        if self._news_due is not None and not self._failure:
+        if self._news_due is not None and self._activity:
             until_news = max(self._news_due - time.monotonic(), 0.0)
             wait = until_news if wait is None else min(wait, until_news)
         self.commands.obey(wait)
 
-    def _proceed(self, presenter: Presenter) -> None:
-        pacer, pace, activity = self._pacer, self._display.pace, self._activity
-        due, learning = False, self._learner
-        if learning and self._wanted_step is not None:
-            learning.seek(self._wanted_step)
-            self._wanted_step, self._heading_for, self._changed = None, None, True
-        if self._learning:
+    def _proceed(self) -> None:
+        self._wind()
+        pacer, pace, activity, due = self._pacer, self._display.pace, self._activity, False
+        if not activity:
+            return
+        if self._moving:
             due = pacer.has_room() and pacer.seconds_until_due() == 0
-            with self._haltable():
-                if self._has_goal or pace == "fast":
+            with self._haltable(activity):
+                if self._goal or pace == "fast":
                     self._hurry(activity)
                 elif due:
                     activity.advance(pace)
-            self._changed |= activity.finished
+            self._changed |= activity.finished and not self._goal
         if due:
             pacer.schedule(max(self._display.interval / 1000, CROWD.interval))
         if self._news_due is not None and time.monotonic() >= self._news_due:
             self._news_due, self._changed = None, True
         if due or (self._changed and pacer.has_room(urgent=True)) or pacer.resend_due():
-            self._changed, self._news_due, self._published_at = False, None, time.monotonic()
-            state = "Playing" if self._playing or self._has_goal else "Paused"
-            if activity.finished:
-                state = "Stopped" if activity.diverged else "Finished"
-            chart_seconds = max(CHART_SECONDS, FRAMES_TO_A_CHART * CROWD.interval)
-            frame = presenter.frame(self._display, state, self._focus, chart_seconds)
-            frame.picture["sequence"], frame.loads = pacer.send(), self._loads
-            frame.picture["hurrying"] = bool(self._heading_for)
-            self._publish(frame)
+            self._show(activity)
 
     def _hurry(self, activity: Activity) -> None:
         if time.monotonic() < self._resting_until:
             return
         began = time.thread_time()
-        if self._episodes_asked:
-            self._work_on_episode()
-        elif self._heading_for:
-            activity.head_for(self._heading_for, SLICE_SECONDS)
-            if activity.finished or activity.position >= self._heading_for:
-                self._heading_for, self._changed = None, True
+        if self._goal:
+            self._pursue(self._goal)
         else:
             activity.hurry(SLICE_SECONDS)
         rest = CROWD.rest_after_hurrying(id(self), time.thread_time() - began)
         self._resting_until = time.monotonic() + rest
+
+    def _show(self, activity: Activity) -> None:
+        self._changed, self._news_due, self._published_at = False, None, time.monotonic()
+        state, remark = "Playing" if self._playing or self._goal else "Paused", self._remark
+        if self._failure:
+            state, remark = "Stopped", f"The run stopped. {self._failure}"
+        elif activity.finished and not self._goal:
+            state = "Stopped" if activity.diverged else "Finished"
+        frame = self._stage.frame(self._display, state, remark, self._pacer.send())
+        resuming = self._goal if isinstance(self._goal, Resuming) else None
+        place = resuming or activity  # the work stands where it is being taken
+        progress = Progress(
+            self._revision, activity.replayable, place.position, place.furthest, self._playing
+        )
+        self._publish(frame, progress)

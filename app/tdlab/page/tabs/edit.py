@@ -1,85 +1,84 @@
 """The Edit tab: paint on the grid, or change the same map as text."""
 
-from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
-import panel as pn
-import panel_material_ui as pmui
-
-from tdcore.worlds import TextGrid, World, as_map, paint
+from tdcore.worlds import TextGrid, World, as_map, paint, retyped
 from tdcore.worlds.editing import BRUSHES
 from tdlab.page.layout import region
-from tdlab.page.widgets.fields import button, remark
-from tdlab.page.widgets.forms import Form
+from tdlab.page.tabs.base import Desk, Tab
+from tdlab.page.widgets.controls import Control, remark
+from tdlab.page.widgets.form import Form
+from tdlab.page.widgets.setting_controls import SettingControls, with_map_typed
+from tdlab.playback.work import Work
+from tdlab.typed_values import one_number
 
-MOST_UNDONE = 100
 FIELDS = ("map", "slip", "wind", "step_reward", "goal_reward", "hole_reward", "cliff_reward")
+REWARD = "reward"
+LARGEST_REWARD = 1e6
 HELP = "Click or drag on the grid to paint. Z undoes and Y redoes."
-LOST = " This world has rules that a map cannot hold, so painting keeps only its cells."
+LOST = "This world has rules that a map cannot hold, so painting keeps only its cells."
 
 
-class Editor:
-    def __init__(self, world: World, changed: Callable[[World], None]) -> None:
-        self._changed, self._history, self._place = changed, [world], 0
-        self._brush = pmui.RadioBoxGroup(
-            options={name.capitalize(): name for name in [*BRUSHES, "reward"]},
-            value="wall",
-            inline=True,
-            label="Brush",
-            sizing_mode="stretch_width",
-            margin=(0, 10),
-        )
-        self._reward = pmui.FloatInput(
-            label="Reward to paint (0 erases)",
-            value=-1,
-            start=-1e6,
-            end=1e6,
-            step=0.5,
-            size="small",
-            visible=self._brush.param.value.rx() == "reward",
-            sizing_mode="stretch_width",
-            margin=(8, 8),
-        )
-        self._undo = button("Undo", lambda: self.move(-1), icon="undo")
-        self._redo = button("Redo", lambda: self.move(1), icon="redo")
-        self._help, self._form = remark(), Form(changed)
-        buttons = pn.Row(self._undo, self._redo, margin=0)
-        parts = (self._help, self._brush, self._reward, buttons, self._form.view)
-        self.panel = region("reading", *parts)
-        self._refresh()
+class EditTab(Tab):
+    title = "Edit"
+    paints = True
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._brush, self._reward = "wall", -1.0
+        self._form, self._made = Form(desk.mailbox, "editor"), SettingControls()
+        self._panel = region("reading", self._form.panel)
+        self._drawn: tuple[World, TextGrid] | None = None
+
+    def panels(self) -> list[Any]:
+        return [self._panel]
 
     @property
-    def _world(self) -> World:
-        return self._history[self._place]
+    def _map(self) -> TextGrid:
+        world = self.session.work.current.world
+        if not self._drawn or self._drawn[0] is not world:
+            self._drawn = world, as_map(world)
+        return self._drawn[1]
 
-    def show(self, world: World) -> None:
-        """Any change of world can be undone, wherever it was made."""
-        if world != self._world:
-            self._history = [*self._history[: self._place + 1], world][-MOST_UNDONE:]
-            self._place = len(self._history) - 1
-            self._refresh()
-
-    def _refresh(self) -> None:
-        world, drawn = self._world, as_map(self._world)
-        for each in self._history:
-            if each is not world:
-                each.release()
+    def show_work(self, work: Work) -> None:
+        if work.tab != self.title:
+            return
+        world, drawn = work.current.world, self._map
         whole = world.grid and world.grid.surface is not None and not world.change
-        self._help.object = HELP + LOST * (not whole or world.actions != drawn.actions)
-        self._form.show(drawn, FIELDS)
-        self._undo.disabled = self._place == 0
-        self._redo.disabled = self._place == len(self._history) - 1
+        kept = whole and world.actions == drawn.actions
+        brushes = {"options": [name.capitalize() for name in (*BRUSHES, REWARD)]}
+        controls = [
+            remark("help", HELP if kept else f"{HELP} {LOST}"),
+            Control("radios", "brush", "Brush", "", self._brush.capitalize(), self._pick, brushes),
+        ]
+        if self._brush == REWARD:
+            about = "It is paid on top for a step into the cell. 0 erases it."
+            controls.append(
+                Control("number", REWARD, "Reward to paint", about, self._reward, self._set_reward)
+            )
+        fields = self._made.of("drawn", drawn, FIELDS, self._set_world)
+        controls += with_map_typed(fields, lambda text: self._set_world(retyped(world, text)))
+        self._form.show(controls)
 
-    def move(self, by: int) -> None:
-        if 0 <= self._place + by < len(self._history):
-            self._place += by
-            self._refresh()
-            self._changed(self._world)
+    def _pick(self, brush: str) -> None:
+        if brush.lower() in (*BRUSHES, REWARD):
+            self._brush = brush.lower()
+            self.show_work(self.session.work)
+
+    def _set_reward(self, text: str) -> None:
+        reward = one_number(text, whole=False)
+        if type(reward) not in (int, float) or not abs(reward) <= LARGEST_REWARD:
+            raise ValueError(f"the reward must be a number within ±{LARGEST_REWARD:,.0f}")
+        self._reward = float(reward)
+        self.show_work(self.session.work)
+
+    def _set_world(self, world: World) -> None:
+        if world != self._map:
+            self.session.adjust(replace(self.session.work.current, world=world))
 
     def stroke(self, cells: list[int]) -> None:
-        drawn: TextGrid = as_map(self._world)
-        grid = drawn.grid
+        grid = self._map.grid
         places = [divmod(cell, grid.width)[::-1] for cell in cells if 0 <= cell < grid.cells.size]
-        brush = self._reward.value or 0.0 if self._brush.value == "reward" else self._brush.value
-        painted = paint(drawn, places, brush)
-        if painted != drawn:
-            self._changed(painted)
+        brush = self._reward if self._brush == REWARD else self._brush
+        self._set_world(paint(self._map, places, brush))

@@ -3,7 +3,6 @@
 import base64
 import html
 import mimetypes
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,11 +15,15 @@ from tdcore import Document
 from tdlab import asset_files, materials
 from tdlab.frames.tex import inline
 from tdlab.page.layout import region
-from tdlab.page.widgets.fields import Field, button, column, menu
+from tdlab.page.tabs.base import Desk, Tab
+from tdlab.page.widgets.controls import menu
+from tdlab.page.widgets.form import Form
+from tdlab.page.widgets.panes import button, column
+from tdlab.playback.work import Work
 
 
 def _math(tex: str, options: dict[str, Any]) -> str:
-    return inline(r"\displaystyle " * options["display_mode"] + tex)
+    return inline(rf"\displaystyle {tex}" if options["display_mode"] else tex)
 
 
 def _image(renderer: Any, tokens: Any, index: int, options: Any, env: dict[str, Any]) -> str:
@@ -39,18 +42,27 @@ MARKDOWN.use(dollarmath_plugin, renderer=_math, allow_digits=False)  # $5 and $1
 MARKDOWN.add_render_rule("image", _image)
 
 
-class LessonsView:
-    def __init__(self, open_document: Callable[[Document], None]) -> None:
-        self._open, self._body = open_document, column()
-        titles = {title: title for title in materials.lessons()}
-        first = next(iter(titles))
-        chooser = Field(self._show, menu("Lesson", "They build on one another.", titles, first))
-        self.panel = region("reading", chooser.view, self._body)
-        self._show(first)
+class LessonsTab(Tab):
+    title = "Lessons"
 
-    def _show(self, title: str) -> None:
-        lesson = materials.lessons()[title]
-        self._body.objects = [self._view(part, lesson.folder) for part in lesson.parts if part]
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._form, self._body, self._shown = Form(desk.mailbox, "lessons"), column(), ""
+        self._panel = region("reading", self._form.panel, self._body)
+
+    def panels(self) -> list[Any]:
+        return [self._panel]
+
+    def show_work(self, work: Work) -> None:
+        lessons = materials.lessons()
+        title = work.lesson if work.lesson in lessons else next(iter(lessons))
+        if title != self._shown:
+            self._shown, lesson = title, lessons[title]
+            titles, about = {each: each for each in lessons}, "They build on one another."
+            self._form.show(
+                [menu("lesson", "Lesson", about, titles, title, self.session.open_lesson)]
+            )
+            self._body.objects = [self._view(part, lesson.folder) for part in lesson.parts if part]
 
     def _view(self, part: str | Document, folder: Path) -> pn.viewable.Viewable:
         look = {"stylesheets": [asset_files.text("lesson.css")], "sizing_mode": "stretch_width"}
@@ -59,7 +71,7 @@ class LessonsView:
             return pn.pane.HTML(text, disable_math=False, margin=(0, 8), **look)
         start = button(
             f"Try it: {part.title or part.experiment.agent.title}",
-            lambda: self._open(part),
+            lambda: self.session.open(part),
             icon="play_arrow",
             variant="contained",
             margin=8,

@@ -1,6 +1,5 @@
 """The Share tab: links, files and pictures."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,7 +7,9 @@ import panel as pn
 import panel_material_ui as pmui
 
 from tdcore.experiments.files import LARGEST_FILE
-from tdlab.page.widgets.fields import button, remark
+from tdlab.page.tabs.base import Desk, Tab
+from tdlab.page.widgets.panes import button, column, remark
+from tdlab.playback.work import SHARE_TAB
 
 DOWNLOADS = {
     "Experiment (TOML)": "experiment.toml",
@@ -20,50 +21,56 @@ DOWNLOADS = {
 }
 ABOUT_LINKS = (
     "A link holds the world, the agents, the seed, any changes on the way and the current step. "
-    "The address bar keeps one too, so reloading loses no settings."
+    "The address bar keeps one too, so reloading loses nothing."
 )
 ABOUT_FILES = "<code>tdlab run</code> and the library read these files. A saved run resumes."
 
 
-class ShareView:
-    _status = ""  # of the latest upload
+class ShareTab(Tab):
+    title = SHARE_TAB
 
-    def __init__(
-        self,
-        copy_link: Callable[[], None],
-        download: Callable[[str], None],
-        upload: Callable[[bytes], None],
-        refuse: Callable[[str], None],
-    ) -> None:
-        chooser = pmui.FileInput(
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._status = ""  # of the latest upload
+        self._chooser = pmui.FileInput(
             label="Open a TOML file",
             max_file_size=LARGEST_FILE,
             variant="outlined",
             size="small",
             margin=4,
         )
-
-        def receive(event: object) -> None:
-            if (contents := chooser.value) is not None:
-                chooser.clear()
-                upload(contents.encode() if isinstance(contents, str) else contents)
-
-        def follow(message: Any) -> None:
-            """A file that is too large never becomes a value, nor in some versions an empty one."""
-            before, self._status = self._status, message.data["status"]
-            if self._status == "error":
-                refuse(f"an experiment can take at most {LARGEST_FILE // 10**6} MB")
-            elif (before, self._status) == ("initializing", "finished"):
-                upload(b"")
-
-        chooser.on_msg(follow)
-        chooser.param.watch(receive, "value")
-        downloads = (button(label, partial(download, name)) for label, name in DOWNLOADS.items())
-        self.panel = pn.Column(
-            pn.FlexBox(button("Copy link", copy_link, variant="contained"), chooser),
+        self._chooser.on_msg(self._follow_upload)
+        self._chooser.param.watch(self._receive, "value")
+        copy = button("Copy link", desk.sharing.copy_link, variant="contained")
+        downloads = (
+            button(text, partial(self._download, name)) for text, name in DOWNLOADS.items()
+        )
+        self._panel = column(
+            pn.FlexBox(copy, self._chooser),
             remark(ABOUT_LINKS),
             pn.FlexBox(*downloads),
             remark(ABOUT_FILES),
-            sizing_mode="stretch_width",
-            margin=0,
         )
+
+    def panels(self) -> list[Any]:
+        return [self._panel, self.desk.curves.panel]
+
+    def _download(self, name: str) -> None:
+        if name.endswith(".png"):
+            plots = self.desk.curves.figure_ids() if name == "curves.png" else []
+            self.desk.grid.ask("savePicture", name, plots)
+        else:
+            self.desk.sharing.download(name)
+
+    def _receive(self, event: object) -> None:
+        if (contents := self._chooser.value) is not None:
+            self._chooser.clear()
+            self.desk.sharing.upload(contents.encode() if isinstance(contents, str) else contents)
+
+    def _follow_upload(self, message: Any) -> None:
+        """A file that is too large never becomes a value, nor in some versions an empty one."""
+        before, self._status = self._status, message.data["status"]
+        if self._status == "error":
+            self.desk.sharing.refuse(f"an experiment can take at most {LARGEST_FILE // 10**6} MB")
+        elif (before, self._status) == ("initializing", "finished"):
+            self.desk.sharing.upload(b"")
