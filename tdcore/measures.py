@@ -2,10 +2,10 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tdcore.explaining.truth import Truth, predicts_unknown_policy
-from tdcore.runs.readings import Readings
+from tdcore.runs.run import Run
 
 Probe = Callable[[], float]
 
@@ -15,12 +15,12 @@ class Measure(NamedTuple):
 
     title: str
     column: str = ""  # a field of `History`
-    probe: Callable[[Readings], Probe] | None = None  # made once, for many seeds of one run
+    probe: Callable[[Run], Probe] | None = None  # made once, for many seeds of one run
     running_total: bool = False  # its last value sums up a run; otherwise its mean does
     lower_is_better: bool = False
 
 
-def _value_error(run: Any) -> Probe:
+def _value_error(run: Run) -> Probe:
     if predicts_unknown_policy(run):
         raise ValueError("there is no value error, as this agent's own policy is unknown")
     truth_in = functools.cache(lambda _world: Truth.of(run))

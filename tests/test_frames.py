@@ -14,7 +14,6 @@ import tdcore as td
 from small_worlds import OwnChoice, OwnPrediction
 from tdcore.experiments.experiment import METHODS, Experiment
 from tdcore.explaining.calculation import number
-from tdcore.runs.readings import Readings
 from tdcore.worlds import WORLDS
 from tdlab import materials, summary
 from tdlab.display import Display
@@ -164,7 +163,7 @@ def test_the_tooltip_sets_a_true_value_beside_the_estimate_of_it(optimal):
 
 @pytest.mark.parametrize("kind", [OwnChoice, OwnPrediction])
 def test_nothing_is_shown_of_a_policy_that_is_the_users_own(kind, monkeypatch):
-    monkeypatch.delattr(Readings, "action_probabilities")
+    monkeypatch.delattr(td.Run, "action_probabilities")
     own = experiment(td.worlds.FrozenLake(), kind(initial_q=1), episodes=9)
     with Viewer(own, pace="fast", layer="error", **OVERLAYS) as viewer:
         frame = viewer.until(solved_and_finished)

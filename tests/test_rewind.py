@@ -11,7 +11,7 @@ import tdcore as td
 from small_worlds import chain, random_world
 from tdcore import agents, worlds
 from tdcore.explaining.calculation import write_out
-from tdcore.runs import checkpoints, runner
+from tdcore.runs import checkpoints, timeline
 from tdcore.runs.checkpoints import Checkpoints
 from test_run import assert_same, every_agent
 from textbook import Textbook
@@ -26,7 +26,7 @@ def frequent_checkpoints():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(checkpoints, "FIRST_STRETCH", 1e-9)
         patch.setattr(checkpoints, "MOST_COPIES", 6)
-        patch.setattr(runner, "BURST_SECONDS", 2e-6)
+        patch.setattr(timeline, "BURST_SECONDS", 2e-6)
         yield
 
 
@@ -233,5 +233,5 @@ def test_painting():
 def test_after_driving_the_compiled_loop_takes_over_again(monkeypatch):
     run = td.Run(ROOM, agents.Sarsa())
     run.act(RIGHT)
-    monkeypatch.setattr(run, "_go_in_python", None)
+    monkeypatch.setattr(run.timeline, "go_in_python", None)
     assert run.finish().episode == 500

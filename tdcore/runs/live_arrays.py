@@ -1,10 +1,14 @@
 """A run's arrays as users get them: live, and telling the run before they are written to."""
 
+import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tdcore.learner import Learner, V
 
 WRITING_FUNCTIONS = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
 
@@ -60,7 +64,21 @@ def _opened(value: Any) -> Any:
     return plain
 
 
-def live(array: NDArray[Any], before_write: Callable[[], None]) -> NDArray[Any]:
+def _live(array: NDArray[Any], before_write: Callable[[], None]) -> NDArray[Any]:
     view = array.view(LiveArray)
     view.flags.writeable, view._before_write = False, before_write
     return view
+
+
+def live_arrays(learner: Learner, expect_write: Callable[[str], None]) -> dict[str, NDArray[Any]]:
+    """`q`, `visits` and any `v`. The method `expect_write` hears which array is to be written."""
+    listener = weakref.WeakMethod(expect_write)  # an array that is kept must not keep the run
+
+    def before_write(array: str) -> None:
+        if tell := listener():
+            tell(array)
+
+    parts = {"q": (learner.q, "tables"), "visits": (learner.visits, "visits")}
+    if learner.learns_v:
+        parts["v"] = learner.tables[V, :, 0], "tables"
+    return {name: _live(part, partial(before_write, of)) for name, (part, of) in parts.items()}

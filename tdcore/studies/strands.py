@@ -18,7 +18,6 @@ from tdcore.experiments.experiment import Experiment
 from tdcore.measures import MEASURES
 from tdcore.runs.checkpoints import changeable_arrays
 from tdcore.runs.machine import reseed
-from tdcore.runs.runner import Runner
 from tdcore.studies.failures import blaming
 
 FIRST_BURST = 20_000  # steps at most; most runs are over in one call
@@ -82,56 +81,57 @@ def _add_run(
             squares[row, point] += gap * (value - mean[row, point])
 
 
-class Repeater(Runner):
-    """One machine, wiped and reseeded for each run, since building it takes longer than a run."""
+class Repeater:
+    """One run, wiped and reseeded again and again, since building it takes longer than playing."""
 
     def __init__(self, job: Job) -> None:
         world, agent, settings = job.experiment.world, job.experiment.agent, job.experiment.settings
-        if settings.step_limit:  # the steps alone end the run
-            settings = settings.replace(episodes=min(settings.step_limit, 10**8))
-        super().__init__(world, agent, settings, (), compiled=True, rewindable=False)  # type: ignore[arg-type]
+        # Under a step limit, the steps alone end the run.
+        episodes = min(settings.step_limit, 10**8) if settings.step_limit else settings.episodes
+        self._run = job.experiment.start(episodes=episodes, rewindable=False)
+        self._timeline, self._now = self._run.timeline, self._run.timeline.now
         self._job, self._opening_steps = job, 0  # none, until a run has shown the pace
-        arrays, plain = changeable_arrays(self._machine)
-        trail = self._machine.log.trail
+        arrays, plain = changeable_arrays(self._now.machine)
+        trail = self._now.machine.log.trail
         self._blanks = [(each, each.copy()) for each in arrays if each.size and each is not trail]
         self._simple = plain and world.dynamics.tabulated and is_built_in(type(agent))
-        self._simple &= not self.agent.initial_noise and not world.change
+        self._simple &= not self._run.agent.initial_noise and not world.change
 
     def wipe(self, seed: int) -> None:
+        now = self._now
         if self._simple:
             for live, blank in self._blanks:
                 live[...] = blank
-            self.step_count, self.episode, self.diverged = 0, 0, False
-            reseed(self._machine, seed)
+            now.step_count, now.episode, now.diverged = 0, 0, False
+            reseed(now.machine, seed)
         else:
-            self.settings = self.settings.replace(seed=seed)
-            self._restore(None)
+            now.settings = now.settings.replace(seed=seed)
+            self._timeline.restore(None)
 
     def play(self, steps: int, episodes: int, began: float) -> None:
         stop_point()
+        timeline, now = self._timeline, self._now
         if self._opening_steps:
-            self._go(min(steps, self._stop, self.step_count + self._opening_steps), episodes)
-        while self.step_count < steps and self.episode < episodes and not self.diverged:
+            opening = min(steps, timeline.next_stop, now.step_count + self._opening_steps)
+            timeline.go(opening, episodes)
+        while not now.reached(steps, episodes):
             stop_point()
             if time.perf_counter() - began > self._job.most_seconds:
                 raise ValueError(
                     f"one run took more than {self._job.most_seconds:g} s, which is this server's "
                     "limit. Shorten it, or use `tdlab study` on your own machine"
                 )
-            self._play(steps, episodes, seconds=SLICE_SECONDS)
+            timeline.play(steps, episodes, seconds=SLICE_SECONDS)
 
     def work(self) -> Tally:
-        job, by_steps = self._job, self.settings.step_limit is not None
-        measures, old, history = (
-            [MEASURES[each] for each in job.measures],
-            job.tally,
-            self._machine.log.history,
-        )
+        job, now, old = self._job, self._now, self._job.tally
+        by_steps, history = now.settings.step_limit is not None, now.machine.log.history
+        measures = [MEASURES[each] for each in job.measures]
         tally = Tally(old.mean.copy(), old.squares.copy(), old.runs, old.diverged, old.steps)
         series = np.zeros((len(measures), len(job.ends) if by_steps else job.ends[-1]))
         rows = list(zip(series, measures, strict=True))
         columns = [(row, getattr(history, each.column)) for row, each in rows if each.column]
-        probes = [(row, each.probe(self)) for row, each in rows if each.probe]
+        probes = [(row, each.probe(self._run)) for row, each in rows if each.probe]
         binned = np.array([bool(each.column) for each in measures])
         totals = np.array([each.running_total for each in measures])
         stops = job.ends.tolist() if probes else [int(job.ends[-1])]
@@ -141,15 +141,14 @@ class Repeater(Runner):
         for seed in job.seeds[tally.done :]:
             self.wipe(seed)
             for point, end in enumerate(stops):
-                self.play(
-                    *((end, self._episode_limit) if by_steps else (self._step_limit, end)), began
-                )
-                if self.diverged:
+                steps, episodes = (end, now.episode_limit) if by_steps else (now.step_limit, end)
+                self.play(steps, episodes, began)
+                if now.diverged:
                     break
                 for row, read in probes:
                     row[point] = read()
-            tally.steps += self.step_count
-            if self.diverged:
+            tally.steps += now.step_count
+            if now.diverged:
                 tally.diverged += 1
             else:
                 for row, column in columns:
@@ -160,7 +159,7 @@ class Repeater(Runner):
             if began > deadline:
                 break
             if self._opening_steps < FIRST_BURST:
-                pace = self.step_count / (began - before + 1e-9)
+                pace = now.step_count / (began - before + 1e-9)
                 self._opening_steps = min(int(pace * SLICE_SECONDS), FIRST_BURST)
         return tally
 

@@ -1,0 +1,118 @@
+"""Where a run stands: its machine, the world and agent in force, and how far it has come."""
+
+from typing import Any
+
+import numpy as np
+
+from tdcore.agents import Agent
+from tdcore.learner import DIVERGENCE, NO_ACTION, Step
+from tdcore.runs.checkpoints import Checkpoint
+from tdcore.runs.driver import Driver
+from tdcore.runs.events import NEVER
+from tdcore.runs.loop import Machine
+from tdcore.runs.machine import RunSettings, blank_history, new_machine
+from tdcore.worlds import World
+
+
+class Situation:
+    """It knows nothing of how the run came here, which is the `Timeline`'s business."""
+
+    def __init__(self, world: World, agent: Agent, settings: RunSettings, compiled: bool) -> None:
+        self.origin = world, agent
+        self.world, self.current_world, self.agent, self.settings = world, world, agent, settings
+        # Copies of what the machine holds, which is slow to read from Python.
+        self.step_count, self.episode, self.diverged = 0, 0, False
+        self.last_step: Step | None = None
+        self.driver = Driver(agent, world.dynamics, compiled)
+        self.install(new_machine(world, agent, settings))
+
+    def install(self, machine: Machine) -> None:
+        self.machine, self.advance = machine, self.driver.bind(machine)
+        self.episode_limit: int = self.settings.episodes
+        self.step_limit: int = self.settings.step_limit or NEVER
+
+    def reached(self, step_limit: int, episode_limit: int) -> bool:
+        return self.step_count >= step_limit or self.episode >= episode_limit or self.diverged
+
+    @property
+    def finished(self) -> bool:
+        at_limit = self.episode >= self.episode_limit or self.step_count >= self.step_limit
+        return at_limit or self.diverged
+
+    @property
+    def state(self) -> int | None:
+        cursor = self.machine.log.cursor
+        return int(cursor.state) if cursor.length else None
+
+    @property
+    def action_count(self) -> int:
+        offered, state = self.world.offered, self.state
+        if state is not None:
+            offered = offered[[state]]
+        elif self.world.dynamics.tabulated:
+            offered = offered[self.current_world.table.start > 0]
+        return int(offered.sum(axis=1).min())
+
+    # Keeping up with the machine
+
+    def note(self, progress: tuple[Any, ...]) -> Step:
+        """Take in what the loop reported."""
+        self.step_count, self.episode, self.diverged, fields = progress
+        if fields[5] == NO_ACTION:
+            fields = (*fields[:5], None, *fields[6:])
+        self.last_step = step = Step._make(fields)
+        return step
+
+    def read_cursor(self) -> None:
+        cursor = self.machine.log.cursor
+        self.step_count, self.episode = int(cursor.steps), int(cursor.episode)
+
+    # Changing the machine
+
+    def reconfigure(self) -> None:
+        """Give it the world and the agent that are now in force."""
+        world, agent, machine = self.current_world, self.agent, self.machine
+        now, history = machine.learner.now, machine.log.history
+        if self.state is not None:
+            now.alpha = history.alpha[self.episode]
+            now.exploration = history.exploration[self.episode]
+        machine.learner.settings.base[0] = agent.numbers()  # in place, as binding anew is slow
+        if agent.target != machine.learner.target_epsilon:
+            machine = machine.with_learner(target_epsilon=agent.target)
+        if world.dynamics.tabulated and world.instance() is not machine.world:
+            now.value_limit = max(now.value_limit, DIVERGENCE * world.table.largest_reward)
+            log = machine.log._replace(goals=np.array(world.goals))
+            machine = machine._replace(world=world.instance(), test_world=world.instance(), log=log)
+        if machine is not self.machine:
+            self.install(machine)
+
+    def write_rates(self, agent: Agent, first: int, end: int) -> None:
+        """This agent's schedules, for the episodes from `first` up to `end`."""
+        history = self.machine.log.history
+        if first < (end := min(end, len(history.alpha))):
+            rates = agent.rates(np.arange(first, end))
+            history.alpha[first:end], history.exploration[first:end] = rates
+
+    def lengthen(self, settings: RunSettings, episodes_kept: int) -> None:
+        self.settings, log = settings, self.machine.log
+        history = blank_history(self.agent, settings)
+        for new, old in zip(history, log.history, strict=True):
+            new[:episodes_kept] = old[:episodes_kept]
+        self.install(self.machine._replace(log=log._replace(history=history)))
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint.of(self.machine, self.last_step)
+
+    def restore(self, checkpoint: Checkpoint | None) -> None:
+        """None is the run's beginning."""
+        machine = self.machine
+        if checkpoint is None:
+            fresh = new_machine(*self.origin, self.settings.replace(episodes=1))
+            checkpoint = Checkpoint.of(fresh, None)
+            if not self.world.dynamics.tabulated:
+                machine = machine._replace(world=fresh.world, test_world=fresh.test_world)
+        machine = checkpoint.restore(machine)
+        if machine is not self.machine:
+            self.install(machine)
+        self.read_cursor()
+        self.last_step, self.diverged = checkpoint.last_step, bool(machine.learner.now.diverged)
