@@ -7,6 +7,7 @@ bootstraps unless the episode terminated.
 from typing import Any
 
 from tdcore.agents.base import PAGE_N, Agent, StateValueAgent, TwoPolicyAgent
+from tdcore.agents.containers import at_time, new_ring
 from tdcore.agents.one_step import expected_target
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.backend.compiling import compilable
@@ -19,7 +20,6 @@ from tdcore.learner import (
     next_v,
     note,
     q_value,
-    records,
     update,
     update_table,
 )
@@ -47,13 +47,13 @@ class NStep(Agent):
     )
 
     def new_memory(self, world: World, horizon: int) -> Any:
-        """A ring of at least n + 1 moments, with a power of two for its length."""
-        return records(MOMENT, 2 ** int(self.n).bit_length())
+        return new_ring(MOMENT, self.n + 1)
 
 
 @compilable
 def at(learner: Learner, t: int) -> Any:
-    return learner.memory[t & (len(learner.memory) - 1)]
+    """The moment at time t, which is one of the last n + 1."""
+    return at_time(learner.memory, t)
 
 
 @compilable

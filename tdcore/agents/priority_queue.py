@@ -25,6 +25,11 @@ def new_queue(size: int) -> PriorityQueue:
 
 
 @compilable
+def is_empty(queue: PriorityQueue) -> bool:
+    return bool(queue.held.count == 0)
+
+
+@compilable
 def _precedes(queue: PriorityQueue, item: int, other: int) -> bool:
     mine, theirs = queue.priority[item], queue.priority[other]
     return bool(mine > theirs or (mine == theirs and item < other))

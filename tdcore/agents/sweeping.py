@@ -1,14 +1,21 @@
-"""Prioritised sweeping (Sutton & Barto, section 8.4). Pair (s, a) is number s · actions + a."""
+"""Prioritised sweeping (Sutton & Barto, section 8.4)."""
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents.base import ControlAgent
+from tdcore.agents.containers import (
+    ABSENT,
+    Groups,
+    first_member,
+    move_to_group,
+    new_groups,
+    next_member,
+)
 from tdcore.agents.dyna import OUTCOME, memorise, modelled_target, plan, planning_budget
 from tdcore.agents.one_step import GREEDY_TARGET
-from tdcore.agents.priority_queue import PriorityQueue, new_queue, pop, push
+from tdcore.agents.priority_queue import PriorityQueue, is_empty, new_queue, pop, push
 from tdcore.backend.compiling import compilable
 from tdcore.learner import Learner, Step, records
 from tdcore.settings import Number
@@ -18,22 +25,17 @@ from tdcore.worlds import World
 class Agenda(NamedTuple):
     model: NDArray[Any]
     queue: PriorityQueue
-    # The pairs predicted to lead to state s form a ring, together with entry (pairs + s).
-    after: NDArray[np.int64]
-    before: NDArray[np.int64]
+    predecessors: Groups  # for each state, the pairs that are predicted to lead to it
 
 
 @compilable
-def file_under_next_state(learner: Learner, step: Step) -> None:
-    after, before = learner.memory.after, learner.memory.before
-    pair = step.state * learner.q.shape[1] + step.action
-    after[before[pair]], before[after[pair]] = after[pair], before[pair]
-    after[pair] = before[pair] = pair
-    if not step.terminated:
-        head = learner.q.size + step.next_state
-        after[pair], before[pair] = after[head], head
-        before[after[head]] = pair
-        after[head] = pair
+def pair_number(learner: Learner, state: int, action: int) -> int:
+    return state * learner.q.shape[1] + action
+
+
+@compilable
+def pair_of(learner: Learner, number: int) -> tuple[int, int]:
+    return divmod(number, learner.q.shape[1])
 
 
 @compilable
@@ -41,7 +43,7 @@ def consider(learner: Learner, state: int, action: int) -> None:
     """P ← |R + γ maxₐ Q(S′, a) − Q(S, A)|; if P > θ, queue S, A with priority P."""
     priority = abs(modelled_target(learner, state, action, 0.0) - learner.q[state, action])
     if priority > learner.settings.theta:
-        push(learner.memory.queue, state * learner.q.shape[1] + action, priority)
+        push(learner.memory.queue, pair_number(learner, state, action), priority)
 
 
 class PrioritizedSweeping(ControlAgent):
@@ -62,23 +64,24 @@ class PrioritizedSweeping(ControlAgent):
 
     def new_memory(self, world: World, horizon: int) -> Agenda:
         model = records(OUTCOME, (world.states, world.actions))
-        alone = np.arange(model.size + world.states)
-        return Agenda(model, new_queue(model.size), alone, alone.copy())
+        return Agenda(model, new_queue(model.size), new_groups(world.states, model.size))
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
-        queue, after, actions = learner.memory.queue, learner.memory.after, learner.q.shape[1]
+        """Update the most urgent pair from the model, consider all that lead to it, and repeat."""
+        _model, queue, predecessors = learner.memory
         memorise(learner, step)
-        file_under_next_state(learner, step)
+        leads_to = ABSENT if step.terminated else step.next_state
+        move_to_group(predecessors, pair_number(learner, step.state, step.action), leads_to)
         consider(learner, step.state, step.action)
 
         for _ in range(learner.settings.planning_steps):
-            if queue.held.count == 0:
+            if is_empty(queue):
                 break
-            state, action = divmod(pop(queue), actions)
+            state, action = pair_of(learner, pop(queue))
             plan(learner, state, action, 0.0)
-            head = learner.q.size + state
-            predecessor = after[head]
-            while predecessor != head:
-                consider(learner, predecessor // actions, predecessor % actions)
-                predecessor = after[predecessor]
+            predecessor = first_member(predecessors, state)
+            while predecessor != ABSENT:
+                earlier_state, earlier_action = pair_of(learner, predecessor)
+                consider(learner, earlier_state, earlier_action)
+                predecessor = next_member(predecessors, predecessor)

@@ -1,14 +1,20 @@
 """Eligibility traces (Sutton & Barto, chapter 12). They are cleared whenever an episode stops.
 
-Only traces above FADED are kept, in a list, so a step's cost does not grow with the world.
+Only traces above FADED are kept, so a step's cost does not grow with the world.
 """
 
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tdcore.agents.base import Agent, ControlAgent, step_size
+from tdcore.agents.containers import (
+    ABSENT,
+    PairSet,
+    add_pair,
+    index_of,
+    indices,
+    new_pair_set,
+    remove_at,
+)
 from tdcore.agents.one_step import GREEDY_TARGET, TD_TARGET, Sarsa
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.backend.compiling import compilable
@@ -23,7 +29,6 @@ from tdcore.learner import (
     note,
     q_value,
     record,
-    records,
     write,
 )
 from tdcore.policies import best_value
@@ -34,13 +39,12 @@ from tdcore.worlds import World
 FADED = 1e-8
 KINDS = {"accumulating": "Accumulating", "replacing": "Replacing", "true-online": "True online"}
 ACCUMULATING, REPLACING, TRUE_ONLINE = range(3)
-TRACE = [("state", int), ("action", int), ("z", float), ("alpha", float)]
+TRACE = [("z", float), ("alpha", float)]  # α as it was at the pair's latest visit
 
 
 class Traces(NamedTuple):
-    active: NDArray[Any]
-    place: NDArray[np.int64]  # each pair's index in `active`, or −1
-    kept: Any  # `count` of the active traces, and the true online method's `old_value`
+    active: PairSet
+    last: Any  # `next_value` in the step before, which the true online method calls the old value
 
 
 def trace_kind(options: dict[str, str]) -> Choice:
@@ -61,72 +65,100 @@ class Traced(Agent):
     trace = trace_kind(KINDS)
 
     def new_memory(self, world: World, horizon: int) -> Traces:
-        place = np.full((world.states, world.actions), -1)
-        kept = record([("count", int), ("old_value", float)])
-        return Traces(records(TRACE, min(place.size, horizon)), place, kept)
+        active = new_pair_set(TRACE, world.states, world.actions, most=horizon)
+        return Traces(active, record([("next_value", float)]))
 
 
 @compilable
-def mark(learner: Learner, table: int, state: int, action: int) -> float:
-    """Raise the visited pair's trace, and give its step size."""
-    active, place, kept = learner.memory
-    alpha = next_step_size(learner, table, state, action)
-    if place[state, action] < 0:
-        place[state, action] = kept.count
-        new = active[kept.count]
-        new.state, new.action, new.z, new.alpha = state, action, 0.0, alpha
-        kept.count += 1
-
-    trace = active[place[state, action]]
-    if learner.settings.trace == ACCUMULATING:
-        trace.z += 1
-    elif learner.settings.trace == REPLACING:
-        trace.z = 1.0
-    else:
-        if alpha != trace.alpha:  # under α = 1/N, earlier visits keep the weight that they had
-            trace.z *= trace.alpha / alpha
-        trace.z += 1 - alpha * trace.z
-    trace.alpha = alpha
-    return alpha
+def trace_of(learner: Learner, state: int, action: int, alpha: float) -> Any:
+    active = learner.memory.active
+    if index_of(active, state, action) == ABSENT:
+        new = add_pair(active, state, action)
+        new.z, new.alpha = 0.0, alpha
+    return active.entries[index_of(active, state, action)]
 
 
 @compilable
-def learn_with_traces(
-    learner: Learner, table: int, step: Step, action: int, next_value: float, cut: bool
+def decay_after(learner: Learner, step: Step) -> float:
+    return 0.0 if step.terminated or step.truncated else learner.gamma * learner.settings.lam
+
+
+@compilable
+def fade(active: PairSet, index: int, decay: float) -> None:
+    """z ← γ λ z"""
+    trace = active.entries[index]
+    trace.z *= decay
+    if trace.z < FADED:
+        remove_at(active, index)
+
+
+@compilable
+def td_lambda(
+    learner: Learner, table: int, step: Step, action: int, next_value: float, decay: float
 ) -> None:
-    """δ ← R + γ · next value − value; then for every trace, value ← value + α δ z and z ← γ λ z
-
-    The true online method adds (value − old value) to δ, and takes α times that back from the
-    visited pair.
-    """
-    active, place, kept = learner.memory
+    """δ ← R + γ · next value − value; z ← z + 1, or 1; for every trace, value ← value + α δ z"""
     value = learner.tables[table, step.state, action]
     target = backup(learner, step.reward, next_value)
-    drift = 0.0
-    if learner.settings.trace == TRUE_ONLINE and learner.clock.length > 0:
-        drift = value - kept.old_value
-    kept.old_value = next_value
+    error = target - value
+
+    alpha = next_step_size(learner, table, step.state, action)
+    visited = trace_of(learner, step.state, action, alpha)
+    visited.z = visited.z + 1 if learner.settings.trace == ACCUMULATING else 1.0
+    visited.alpha = alpha
+
+    active = learner.memory.active
+    for index in indices(active):
+        trace = active.entries[index]
+        note(learner, "step", target, error, trace.alpha, trace.z)
+        note(learner, "trace", value)
+        old = learner.tables[table, trace.state, trace.action]
+        write(learner, table, trace.state, trace.action, old + trace.alpha * error * trace.z)
+        fade(active, index, decay)
+
+
+@compilable
+def true_online_td_lambda(
+    learner: Learner, table: int, step: Step, action: int, next_value: float, decay: float
+) -> None:
+    """z ← z + 1 − α z; for every trace, value ← value + α (δ + drift) z (section 12.5)
+
+    The drift is value − old value. The visited pair gives α times that back.
+    """
+    active, last = learner.memory
+    value = learner.tables[table, step.state, action]
+    target = backup(learner, step.reward, next_value)
+    drift = value - last.next_value if learner.clock.length > 0 else 0.0
+    last.next_value = next_value
     error = target - value + drift
 
-    alpha = mark(learner, table, step.state, action)
-    visited, count = place[step.state, action], kept.count
-    stopped = cut or step.terminated or step.truncated
-    decay = 0.0 if stopped else learner.gamma * learner.settings.lam
-    for index in range(count - 1, -1, -1):
-        trace = active[index]
-        refund = alpha * drift if index == visited else 0.0
+    alpha = next_step_size(learner, table, step.state, action)
+    visited = trace_of(learner, step.state, action, alpha)
+    if alpha != visited.alpha:  # under α = 1/N, earlier visits keep the weight that they had
+        visited.z *= visited.alpha / alpha
+    visited.z += 1 - alpha * visited.z
+    visited.alpha = alpha
+
+    visited_index = index_of(active, step.state, action)
+    for index in indices(active):
+        trace = active.entries[index]
+        refund = alpha * drift if index == visited_index else 0.0
         note(learner, "step", target, error, trace.alpha, trace.z)
         note(learner, "trace", value, drift, refund)
         old = learner.tables[table, trace.state, trace.action]
         change = trace.alpha * error * trace.z - refund
         write(learner, table, trace.state, trace.action, old + change)
-        trace.z *= decay
-        if trace.z < FADED:
-            count -= 1
-            place[active[count].state, active[count].action] = index
-            place[trace.state, trace.action] = -1
-            active[index] = active[count]
-    kept.count = count
+        fade(active, index, decay)
+
+
+@compilable
+def learn_with_traces(
+    learner: Learner, table: int, step: Step, action: int, next_value: float
+) -> None:
+    decay = decay_after(learner, step)
+    if learner.settings.trace == TRUE_ONLINE:
+        true_online_td_lambda(learner, table, step, action, next_value, decay)
+    else:
+        td_lambda(learner, table, step, action, next_value, decay)
 
 
 class TDLambda(Traced, PredictionAgent):
@@ -137,7 +169,7 @@ class TDLambda(Traced, PredictionAgent):
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
-        learn_with_traces(learner, V, step, 0, next_v(learner, step), False)
+        learn_with_traces(learner, V, step, 0, next_v(learner, step))
 
 
 class SarsaLambda(Traced, ControlAgent):
@@ -150,7 +182,7 @@ class SarsaLambda(Traced, ControlAgent):
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
         next_value = 0.0 if step.terminated else q_value(learner, step.next_state, step.next_action)
-        learn_with_traces(learner, Q, step, step.action, next_value, False)
+        learn_with_traces(learner, Q, step, step.action, next_value)
 
 
 class WatkinsQLambda(Traced, ControlAgent):
@@ -168,4 +200,5 @@ class WatkinsQLambda(Traced, ControlAgent):
         if not step.terminated:
             best = best_value(learner, step.next_state)
             explores = learner.q[step.next_state, step.next_action] != best
-        learn_with_traces(learner, Q, step, step.action, best, explores)
+        decay = 0.0 if explores else decay_after(learner, step)
+        td_lambda(learner, Q, step, step.action, best, decay)

@@ -197,13 +197,14 @@ class Journal:
     def mean(self, *values: float) -> None:
         self._draft.mean_of = tuple(map(float, values))
 
-    def trace(self, *numbers: float) -> None:
+    def trace(self, visited_value: float, drift: float = 0.0, refund: float = 0.0) -> None:
         # Every trace shares the first one's target.
         if self._draft.future is None and self._written:
             self._draft = replace(
                 self._written[-1], alpha=self._draft.alpha, weight=self._draft.weight
             )
-        self._draft.visited_value, self._draft.drift, self._draft.refund = map(float, numbers)
+        numbers = map(float, (visited_value, drift, refund))
+        self._draft.visited_value, self._draft.drift, self._draft.refund = numbers
 
     def write(self, table: int, state: int, action: int, new: float) -> None:
         draft, self._draft, self._ahead = self._draft, Update(), None
