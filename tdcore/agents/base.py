@@ -90,9 +90,7 @@ class Agent(Settings):
         """A user's agent travels to a worker as the text of its file."""
         if self.source is None:
             return super().__reduce__()
-        from tdcore.experiments.agent_files import rebuild
-
-        return rebuild, (self.source, type(self).__name__, self.values())
+        return self.source.rebuild, (type(self).__name__, self.values())
 
     # Compiled into the run loop
 

@@ -39,6 +39,10 @@ class Source(NamedTuple):
         paths = ((Path(path), text) for path, text in self.texts)
         return all(path.is_file() and path.read_bytes() == text for path, text in paths)
 
+    def rebuild(self, name: str, values: dict[str, Any]) -> Agent:
+        """An agent of the class with this name, for a worker that has only the text."""
+        return next(kind for kind in _define_once(self).values() if kind.__name__ == name)(**values)
+
 
 class _Importer:
     """Runs a file with imports of its own, so that two students' helpers.py never meet."""
@@ -99,10 +103,6 @@ def define_agents(source: Source) -> dict[str, type[Agent]]:
 
 
 _define_once = functools.cache(define_agents)
-
-
-def rebuild(source: Source, name: str, values: dict[str, Any]) -> Agent:
-    return next(kind for kind in _define_once(source).values() if kind.__name__ == name)(**values)
 
 
 def _own_lines(error: BaseException) -> list[tuple[str, int]]:

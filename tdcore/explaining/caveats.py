@@ -1,18 +1,15 @@
 """Why an agent's values may not be heading for the exact answer that is set beside them."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tdcore.agents import Agent, DynaQPlus
 from tdcore.agents.monte_carlo import WholeEpisodes
 from tdcore.backend.authorship import is_built_in
 from tdcore.exact.endings import resting_actions
+from tdcore.exact.model import Mask, Model
 from tdcore.exact.solver import Solution, cut_off_chance
 from tdcore.learner import ON_POLICY
-
-if TYPE_CHECKING:
-    from tdcore.explaining.truth import Truth
+from tdcore.worlds import Table
 
 NEGLIGIBLE = 1e-3  # a share of episodes
 
@@ -36,29 +33,32 @@ def about_agent(agent: Agent) -> str:
     return ""
 
 
-def about_world(agent: Agent, truth: "Truth", solution: Solution) -> str:
-    """The reason, if this world or horizon gives one."""
-    model, horizon, policy = truth.model, truth.horizon, solution.probabilities
-    if getattr(agent, "planning_steps", 0) and _has_chance(truth):
+def about_chance(agent: Agent, table: Table, live: Mask) -> str:
+    if getattr(agent, "planning_steps", 0) and _has_chance(table, live):
         return "this agent's model keeps only the last outcome, and this world has chance in it"
-    if horizon is not None and truth.gamma > 0:
-        if isinstance(agent, WholeEpisodes) and cut_off_chance(model, policy, horizon) > NEGLIGIBLE:
-            return "the horizon cuts episodes off, and Monte Carlo sees no reward beyond it"
-        if (
-            model.steps_from(model.start > 0, model.offered)[model.reachable(policy)].max()
-            >= horizon
-        ):
-            return "the horizon keeps the agent from states that this policy goes on to"
-    if truth.gamma == 1 and truth.is_optimal and not isinstance(agent, WholeEpisodes):
-        too_high = truth.live_states & (agent.initial_q + agent.initial_noise > solution.v)
-        if agent.target == 0 and resting_actions(model, model.offered & too_high[:, None]).any():
+    return ""
+
+
+def about_horizon(agent: Agent, model: Model, solution: Solution, horizon: int) -> str:
+    policy = solution.probabilities
+    if isinstance(agent, WholeEpisodes) and cut_off_chance(model, policy, horizon) > NEGLIGIBLE:
+        return "the horizon cuts episodes off, and Monte Carlo sees no reward beyond it"
+    if model.steps_from(model.start > 0, model.offered)[model.reachable(policy)].max() >= horizon:
+        return "the horizon keeps the agent from states that this policy goes on to"
+    return ""
+
+
+def about_free_loops(agent: Agent, model: Model, optimal: Solution, live: Mask) -> str:
+    """For γ = 1."""
+    if agent.target == 0 and not isinstance(agent, WholeEpisodes):
+        too_high = live & (agent.initial_q + agent.initial_noise > optimal.v)
+        if resting_actions(model, model.offered & too_high[:, None]).any():
             return "at γ = 1, a loop that pays nothing keeps a high initial value for ever"
     return ""
 
 
-def _has_chance(truth: "Truth") -> bool:
-    table = truth.world.table
-    possible = (table.probability > 0) & (table.offered & truth.live_states[:, None])[..., None]
+def _has_chance(table: Table, live: Mask) -> bool:
+    possible = (table.probability > 0) & (table.offered & live[:, None])[..., None]
     likeliest = table.probability.argmax(axis=2)[..., None]
     varies = table.reward_noise != 0
     for part in (table.reward, table.terminated, np.where(table.terminated, 0, table.next_state)):

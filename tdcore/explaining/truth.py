@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -112,14 +113,19 @@ class Truth:
     @cached_property
     def caveat(self) -> str:
         """Why the agent's values may not be heading for these. Usually it is empty."""
-        if self.agent is None:
-            return ""
-        reason = caveats.about_agent(self.agent)
-        if not reason and self.solution is not None:
-            reason = caveats.about_world(self.agent, self, self.solution)
-            if not reason and self.temperature and self._has_rival(self.solution):
-                reason = "more than one policy is the softmax of its own values"
-        return reason
+        return next(filter(None, self._reasons(self.agent)), "") if self.agent else ""
+
+    def _reasons(self, agent: Agent) -> Iterator[str]:
+        yield caveats.about_agent(agent)
+        if (solution := self.solution) is None:
+            return
+        yield caveats.about_chance(agent, self.world.table, self.live_states)
+        if self.horizon is not None and self.gamma > 0:
+            yield caveats.about_horizon(agent, self.model, solution, self.horizon)
+        if self.gamma == 1 and self.is_optimal:
+            yield caveats.about_free_loops(agent, self.model, solution, self.live_states)
+        if self.temperature and self._has_rival(solution):
+            yield "more than one policy is the softmax of its own values"
 
     def _has_rival(self, solution: Solution) -> bool:
         with contextlib.suppress(NoExactAnswer):

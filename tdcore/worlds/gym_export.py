@@ -1,7 +1,7 @@
 """Worlds as Gymnasium environments."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import gymnasium
 import numpy as np
@@ -9,20 +9,33 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
 from tdcore.backend.caching import cached_property
-from tdcore.worlds.base import World
-from tdcore.worlds.table import begin, move
+from tdcore.worlds.table import Table, begin, move
 
 
-class WorldEnv(gymnasium.Env[Any, Any]):
+class Exportable(Protocol):
+    """What is read of a `World`."""
+
+    @property
+    def table(self) -> Table: ...
+
+    @property
+    def change(self) -> "tuple[int, Exportable] | None": ...
+
+
+AnyWorld = TypeVar("AnyWorld", bound=Exportable)
+
+
+class WorldEnv(gymnasium.Env[Any, Any], Generic[AnyWorld]):
     """`info["action_mask"]` shows a state's actions; a higher number wraps round to one of them.
 
     A changing world counts its steps from the last reset that had a seed.
     """
 
-    def __init__(self, world: World) -> None:
-        self.world = self._current = world
-        self.observation_space, self.action_space = Discrete(world.states), Discrete(world.actions)
-        self.initial_state_distrib = world.table.start
+    def __init__(self, world: AnyWorld) -> None:
+        self.world, table = world, world.table
+        self._current: Exportable = world
+        self.observation_space, self.action_space = Discrete(table.states), Discrete(table.actions)
+        self.initial_state_distrib = table.start
         self.s = self._steps = 0  # `s` is the state, as in Gymnasium's own worlds
 
     @cached_property
@@ -39,7 +52,7 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         return {s: {a: outcomes(s, a) for a in range(table.actions)} for s in range(table.states)}
 
     def _info(self) -> dict[str, Any]:
-        return {"action_mask": self.world.offered[self.s].astype(np.int8)}
+        return {"action_mask": self.world.table.offered[self.s].astype(np.int8)}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -47,21 +60,22 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         if seed is not None:
             self._current, self._steps = self.world, 0
-        self.s = begin(self._current.instance(), self.np_random)
+        self.s = begin(self._current.table.sampler, self.np_random)
         return self.s, self._info()
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
-            raise ValueError(f"action must be from 0 to {self.world.actions - 1}, not {action!r}")
+            last = self.world.table.actions - 1
+            raise ValueError(f"action must be from 0 to {last}, not {action!r}")
         world = self._current
         action = int(action) % world.table.action_counts[self.s]
-        reward, self.s, *endings = move(world.instance(), self.np_random, self.s, action)
+        reward, self.s, *endings = move(world.table.sampler, self.np_random, self.s, action)
         self._steps += 1
         if world.change and world.change[0] == self._steps:
             self._current = world.change[1]
         return self.s, reward, endings[0], endings[1], self._info()
 
 
-def make_environment(world: World, horizon: int | None) -> gymnasium.Env[Any, Any]:
+def make_environment(world: Exportable, horizon: int | None) -> gymnasium.Env[Any, Any]:
     spec = EnvSpec(f"tdlab/{type(world).__name__}-v0", partial(WorldEnv, world))
     return gymnasium.make(spec, max_episode_steps=horizon)
