@@ -41,7 +41,7 @@ def settings_page():
                 if (key, repr(each.default), each.allowed(), each.doc) in described
             ]
             lines += ["", f"### `{name}`: {kind.title}", ""]
-            lines += [f"As above: {', '.join(shared)}.", ""] * bool(shared)
+            lines += [f"As above: {', '.join(shared)}.", ""] if shared else []
             rows = [
                 f"| `{key}` | `{each.default!r}` | {each.allowed()} | {each.doc} |"
                 for key, each in declared.items()
@@ -52,7 +52,7 @@ def settings_page():
                 if rows
                 else []
             )
-            lines += ["It has no settings."] * (not declared)
+            lines += [] if declared else ["It has no settings."]
             described |= {
                 (key, repr(each.default), each.allowed(), each.doc)
                 for key, each in declared.items()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.compiling import Checked, compilable, python_only
+from tdcore.backend.engine_compiler import Checked, compilable, python_only
 
 NO_ACTION = 2**30  # as an index this fails, where −1 would quietly read the last action
 ON_POLICY = -1.0

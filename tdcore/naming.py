@@ -22,7 +22,8 @@ def describe(setting: Setting, value: object) -> str:
         return setting.options.get(str(value).strip().lower(), f"own {label}").lower()
     if isinstance(value, Schedule):
         numbers = ", ".join(f"{name} {each:g}" for name, each in value.values().items())
-        return f"{label} {value.title.split(':')[0].lower()}" + f" ({numbers})" * bool(numbers)
+        kind = value.title.split(":")[0].lower()
+        return f"{label} {kind} ({numbers})" if numbers else f"{label} {kind}"
     return f"{label} {value:g}" if isinstance(value, float) else f"{label} {value}"
 
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.compiling import compilable
+from tdcore.backend.engine_compiler import compilable
 from tdcore.learner import ON_POLICY, Learner, note
 
 # Most worlds have four actions. Passing that as a constant lets the compiler unroll the search.

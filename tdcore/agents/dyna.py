@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tdcore.agents.base import PAGE_PLANNING_STEPS, ControlAgent
 from tdcore.agents.one_step import GREEDY_TARGET, greedy_target
-from tdcore.backend.compiling import compilable
+from tdcore.backend.engine_compiler import compilable
 from tdcore.learner import Learner, Q, Step, move_value, note, record, records, update
 from tdcore.settings import Integer, Number
 from tdcore.worlds import World

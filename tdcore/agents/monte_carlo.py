@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tdcore.agents.base import Agent, ControlAgent, step_size
 from tdcore.agents.prediction import PredictionAgent
-from tdcore.backend.compiling import compilable
+from tdcore.backend.engine_compiler import compilable
 from tdcore.learner import Learner, Q, Step, V, backup, note, records, update_table
 from tdcore.schedules import InverseCount
 from tdcore.settings import Switch

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents.base import Agent, step_size
-from tdcore.backend.compiling import compilable, python_only
+from tdcore.backend.engine_compiler import compilable, python_only
 from tdcore.exact.solver import Question, answer, policy_table
 from tdcore.learner import Learner
 from tdcore.schedules import Harmonic, Schedule

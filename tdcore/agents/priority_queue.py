@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.compiling import compilable
+from tdcore.backend.engine_compiler import compilable
 from tdcore.learner import record
 
 

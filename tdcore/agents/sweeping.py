@@ -16,7 +16,7 @@ from tdcore.agents.containers import (
 from tdcore.agents.dyna import OUTCOME, memorise, modelled_target, plan, planning_budget
 from tdcore.agents.one_step import GREEDY_TARGET
 from tdcore.agents.priority_queue import PriorityQueue, is_empty, new_queue, pop, push
-from tdcore.backend.compiling import compilable
+from tdcore.backend.engine_compiler import compilable
 from tdcore.learner import Learner, Step, records
 from tdcore.settings import Number
 from tdcore.worlds import World

@@ -17,7 +17,7 @@ from tdcore.agents.containers import (
 )
 from tdcore.agents.one_step import GREEDY_TARGET, TD_TARGET, Sarsa
 from tdcore.agents.prediction import PredictionAgent
-from tdcore.backend.compiling import compilable
+from tdcore.backend.engine_compiler import compilable
 from tdcore.learner import (
     Learner,
     Q,

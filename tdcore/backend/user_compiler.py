@@ -24,9 +24,9 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import is_jitted, overload
 
-from tdcore.backend import guards
-from tdcore.backend.guards import Unfaithful
-from tdcore.backend.laps import lap
+from tdcore.backend import arithmetic_guards as guards
+from tdcore.backend.arithmetic_guards import Unfaithful
+from tdcore.backend.loop_interrupts import lap
 
 
 def _members(module: Any, names: str) -> list[Any]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import spilu
 
-from tdcore.backend.compiling import compiled
+from tdcore.backend.engine_compiler import compiled
 from tdcore.backend.stopping import stop_point
 from tdcore.exact.model import BURST, Values
 from tdcore.exact.precision import ImpreciseValues

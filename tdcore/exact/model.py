@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from tdcore.backend.caching import cached_property
-from tdcore.backend.compiling import compilable, compiled
+from tdcore.backend.engine_compiler import compilable, compiled
 from tdcore.backend.stopping import stop_point
 from tdcore.exact.precision import ROUNDING, TINY
 from tdcore.worlds import Table

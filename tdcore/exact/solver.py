@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from tdcore.exact.backups import sweep_until_settled, work_backwards
 from tdcore.exact.endings import head_for_ending, resting_actions
-from tdcore.exact.iteration import iterate_policies
 from tdcore.exact.model import Mask, Model, Values
+from tdcore.exact.policy_iteration import iterate_policies
 from tdcore.exact.precision import NoExactAnswer
 from tdcore.exact.precision import UnboundedValues as UnboundedValues
 from tdcore.settings import Integer, Number, Settings

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from tdcore.agents import Agent
 from tdcore.backend.authorship import is_built_in
-from tdcore.backend.compiling import compilable, compiled_as, non_negative, python_only
+from tdcore.backend.engine_compiler import compilable, compiled_as, non_negative, python_only
 from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, note
-from tdcore.runs.spares import Spares, put_back, set_aside, with_own_objects
+from tdcore.runs.spare_arrays import Spares, put_back, set_aside, with_own_objects
 from tdcore.worlds.base import Dynamics
 
 CURSOR_FIELDS = [

@@ -12,7 +12,7 @@ from tdcore.backend.authorship import is_built_in
 from tdcore.backend.watchdog import watched
 from tdcore.learner import DIVERGENCE, STATUS_FIELDS, CheckedLearner, Learner, Q, record
 from tdcore.runs.loop import CURSOR_FIELDS, History, Log, Machine
-from tdcore.runs.spares import spares_for
+from tdcore.runs.spare_arrays import spares_for
 from tdcore.settings import Integer, Number, Settings, Switch
 from tdcore.worlds import World
 

@@ -93,11 +93,11 @@ class Run:
 
     @property
     def compiled(self) -> bool:
-        return self._now.driver.compiled
+        return self._now.caller.compiled
 
     @property
     def why_uncompiled(self) -> str:
-        return self._now.driver.why_uncompiled
+        return self._now.caller.why_uncompiled
 
     # Where it stands
 

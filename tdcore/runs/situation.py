@@ -7,9 +7,9 @@ import numpy as np
 from tdcore.agents import Agent
 from tdcore.learner import DIVERGENCE, NO_ACTION, Step
 from tdcore.runs.checkpoints import Checkpoint
-from tdcore.runs.driver import Driver
 from tdcore.runs.events import NEVER
 from tdcore.runs.loop import Machine
+from tdcore.runs.loop_caller import LoopCaller
 from tdcore.runs.machine import RunSettings, blank_history, new_machine
 from tdcore.worlds import World
 
@@ -23,11 +23,11 @@ class Situation:
         # Copies of what the machine holds, which is slow to read from Python.
         self.step_count, self.episode, self.diverged = 0, 0, False
         self.last_step: Step | None = None
-        self.driver = Driver(agent, world.dynamics, compiled)
+        self.caller = LoopCaller(agent, world.dynamics, compiled)
         self.install(new_machine(world, agent, settings))
 
     def install(self, machine: Machine) -> None:
-        self.machine, self.advance = machine, self.driver.bind(machine)
+        self.machine, self.advance = machine, self.caller.bind(machine)
         self.episode_limit: int = self.settings.episodes
         self.step_limit: int = self.settings.step_limit or NEVER
 

@@ -152,7 +152,7 @@ class Timeline:
             return step
         except BaseException as error:
             self._tear()
-            retry = now.driver.compiled and isinstance(error, Exception)
+            retry = now.caller.compiled and isinstance(error, Exception)
             if not retry or type(error) is EndlessLoop:
                 raise
             reason = str(error)
@@ -168,7 +168,7 @@ class Timeline:
         while True:
             step = self.go_in_python()
             if now.step_count > failed_after or now.reached(step_limit, episode_limit):
-                now.driver.give_up(f"in step {now.step_count:,}, {reason}")
+                now.caller.give_up(f"in step {now.step_count:,}, {reason}")
                 now.install(now.machine)
                 return step
 
@@ -180,10 +180,10 @@ class Timeline:
         given = [self.script.moves.get(now.step_count + ahead) for ahead in (0, 1)]
         try:
             if isinstance(given[0], Feeding):
-                step = now.note(now.driver.feed(machine, given[0].given))
+                step = now.note(now.caller.feed(machine, given[0].given))
             else:
                 actions = (each.action if isinstance(each, Action) else NO_ACTION for each in given)
-                step = now.note(now.driver.drive(machine, *actions))
+                step = now.note(now.caller.drive(machine, *actions))
             if now.step_count >= self.next_stop:
                 self._follow_script()
             return step
@@ -193,7 +193,7 @@ class Timeline:
 
     def play(self, step_limit: int, episode_limit: int, seconds: float = math.inf) -> None:
         now, clock = self.now, time.perf_counter()
-        deadline, burst, first = clock + seconds, 100 if now.driver.compiled else 1, now.step_count
+        deadline, burst, first = clock + seconds, 100 if now.caller.compiled else 1, now.step_count
         while not now.reached(step_limit, episode_limit):
             if (began := now.step_count) > first:
                 stop_point()

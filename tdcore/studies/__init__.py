@@ -1,6 +1,6 @@
 """Many seeds of many settings."""
 
 from tdcore.experiments.study_plan import Cell, Study, StudySettings
-from tdcore.studies.conducting import conduct, study
+from tdcore.studies.dispatching import conduct, study
 from tdcore.studies.result import StudyResult
 from tdcore.studies.workers import Workers, hire

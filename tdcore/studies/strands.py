@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.backend.authorship import is_built_in
-from tdcore.backend.compiling import compiled
+from tdcore.backend.engine_compiler import compiled
 from tdcore.backend.stopping import stop_point
 from tdcore.experiments.experiment import Experiment
 from tdcore.measures import MEASURES

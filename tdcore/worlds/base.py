@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.backend.caching import cached_property
-from tdcore.backend.compiling import compilable
+from tdcore.backend.engine_compiler import compilable
 from tdcore.settings import Settings
 from tdcore.worlds.grid import Cell, Grid
 from tdcore.worlds.table import Table, begin, move

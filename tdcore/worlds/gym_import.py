@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tdcore.worlds.base import TabularWorld, World, goal_mask
 from tdcore.worlds.gym_export import WorldEnv
-from tdcore.worlds.gym_known import (
+from tdcore.worlds.gym_goals_and_grids import (
     KINDS,
     Scene,
     Watch,
@@ -20,11 +20,11 @@ from tdcore.worlds.gym_known import (
     with_goals,
     with_rewards,
 )
-from tdcore.worlds.gym_layers import Original, acts_as, meddling_wrapper, time_limit
 from tdcore.worlds.gym_spaces import MASK_MODES, Masks, Numbering
 from tdcore.worlds.gym_stepped import EnvironmentWorld
 from tdcore.worlds.gym_survey import Survey
 from tdcore.worlds.gym_tables import disagreement, read_table, saw_every_state, transitions
+from tdcore.worlds.gym_wrappers import Original, acts_as, meddling_wrapper, time_limit
 from tdcore.worlds.table import Table
 
 Goals = NDArray[np.bool_] | None

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from tdcore.backend.caching import cached_property
 from tdcore.worlds.base import Dynamics, GivenWorld, ended_at_goal
-from tdcore.worlds.gym_known import Scene
-from tdcore.worlds.gym_layers import Original, time_limit
+from tdcore.worlds.gym_goals_and_grids import Scene
 from tdcore.worlds.gym_spaces import Masks, Numbering
+from tdcore.worlds.gym_wrappers import Original, time_limit
 from tdcore.worlds.table import Table
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdcore.backend.caching import cached_property
-from tdcore.backend.compiling import compilable
+from tdcore.backend.engine_compiler import compilable
 
 TOLERANCE = 1e-6  # wide enough for probabilities that were stored in single precision
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from tdcore.worlds.grid import DOWN, LEFT, RIGHT, UP, Cell, Grid
 from tdcore.worlds.gym_export import WorldEnv
-from tdcore.worlds.gym_layers import Original, acts_as
 from tdcore.worlds.gym_survey import Transition
 from tdcore.worlds.gym_tables import read_table, transitions
+from tdcore.worlds.gym_wrappers import Original, acts_as
 from tdcore.worlds.table import Table
 from tdcore.worlds.taxi import Taxi
 

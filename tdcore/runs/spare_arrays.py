@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.compiling import compilable, compiled_as
+from tdcore.backend.engine_compiler import compilable, compiled_as
 from tdcore.learner import CHANGEABLE, Learner, leaves
 
 Bytes = NDArray[np.uint8]  # as bytes, arrays of every type fit one compiled loop

@@ -14,8 +14,8 @@ from numba.experimental import structref
 from numba.extending import intrinsic, overload
 
 from tdcore.backend import user_compiler
+from tdcore.backend.arithmetic_guards import INLINED, Unfaithful
 from tdcore.backend.authorship import is_built_in
-from tdcore.backend.guards import INLINED, Unfaithful
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tdcore.agents import Agent
 from tdcore.backend.authorship import is_built_in
-from tdcore.backend.compiling import compile_loop, why_not_compiled
+from tdcore.backend.engine_compiler import compile_loop, why_not_compiled
 from tdcore.backend.user_compiler import constants_of
 from tdcore.backend.watchdog import watched
 from tdcore.learner import Step
@@ -29,7 +29,7 @@ def _obstacle(kind: type[Agent]) -> str:
     return _refusals.get(kind, "")
 
 
-class Driver:
+class LoopCaller:
     def __init__(self, agent: Agent, dynamics: Dynamics, compiled: bool) -> None:
         self._kind, self._trusted = type(agent), is_built_in(type(agent))
         self._loop = build_loop(self._kind, dynamics, agent.is_tested_by_choosing)
