@@ -75,13 +75,16 @@ def launch(playwright):
 
 
 class Tab:
-    def __init__(self, browser, url, viewport=LAPTOP, cookies=(), **options):
+    def __init__(self, browser, url, viewport=LAPTOP, cookies=(), slow=False, **options):
         self.page = page = browser.new_page(viewport=viewport, **options)
         page.context.add_cookies([{"name": k, "value": v, "url": url} for k, v in cookies])
         self.errors, self.requests, self.received = [], [], []
         page.on("pageerror", lambda error: self.errors.append(error.stack))
         page.on("response", lambda reply: reply.status < 400 or self.errors.append(reply.url))
         page.on("request", lambda request: self.requests.append(request.url))
+        if slow:
+            page.add_init_script(path=ROOT / "tests" / "lagging.js")
+            page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 3})
         self.status = page.locator(".status")
         self.canvas = page.locator("canvas.marks")
         page.goto(url)
@@ -113,7 +116,7 @@ class Tab:
 
     def pause(self):
         self.press("Pause")
-        self.wait_for("Paused")
+        self.wait_for("Paused|Finished")
 
     def open_group(self, name):
         if self.button(name).get_attribute("aria-expanded") == "false":

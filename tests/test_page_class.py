@@ -41,13 +41,12 @@ def test_a_study_of_what_is_being_watched(tab):
     tab.choose("World", "Cliff")
     tab.open_tab("Study")
     status, values = (
-        tab.page.locator(".study-status > div"),
+        tab.page.locator(".study-status"),
         tab.page.get_by_label("Sweep: values", exact=True),
     )
     tab.choose("Sweep", "Step size α")
-    values.fill("0.25 3")
-    tab.press("Run the study")
-    expect(status).to_contain_text("Alpha must be a number from 0 to 1")
+    tab.type("Sweep: values", "0.25 3")
+    expect(tab.page.get_by_text("Alpha must be a number from 0 to 1")).to_be_visible()
     values.fill("0.25 0.75")
     tab.press("Run the study")
     expect(status).to_contain_text("Finished 60 runs", timeout=60_000)
@@ -55,7 +54,7 @@ def test_a_study_of_what_is_being_watched(tab):
         td.worlds.Cliff(), [td.agents.Sarsa()], gamma=1, runs=30, sweep={"alpha": [0.25, 0.75]}
     )
     expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(2)
-    assert_allclose(pd.read_csv(download(tab, "Download CSV"))["return"], result.mean().ravel())
+    assert_allclose(pd.read_csv(download(tab, "Curves (CSV)"))["return"], result.mean().ravel())
 
     tab.page.get_by_text(f"{number(result.summary()[0, 1])} ±").first.click()
     tab.wait_for("Playing.*α 0.75")
@@ -72,26 +71,26 @@ def test_a_study_of_what_is_being_watched(tab):
 def test_watching_one_agent_of_a_study_leaves_the_study_whole(tab):
     tab.open_tab("Study")
     tab.choose("Study", "Example 6.6: the cliff")
-    status = tab.page.locator(".study-status > div")
+    status = tab.page.locator(".study-status")
     expect(status).to_contain_text("Finished 1,000 runs", timeout=60_000)
     tab.press("Q-learning")
     tab.wait_for("Playing")
     tab.open_tab("Study")
-    expect(tab.page.get_by_text("Race: SARSA against Q-learning")).to_be_visible()
-    expect(tab.page.get_by_role("combobox", name="Study")).to_have_text("Example 6.6: the cliff")
+    expect(tab.menu("Preset")).to_have_value("Race: SARSA against Q-learning")
+    expect(tab.menu("Study")).to_have_value("Example 6.6: the cliff")
     tab.choose("World", "Windy grid")
-    expect(tab.page.get_by_role("combobox", name="Study")).to_contain_text("What the sidebar")
+    expect(tab.menu("Study")).to_have_value("What the sidebar describes")
 
 
 def test_a_books_figure_fills_in_and_cancel_keeps_what_is_done(tab):
     tab.open_tab("Study")
     tab.choose("Study", "Figure 6.3: the first 100 episodes")
-    status = tab.page.locator(".study-status > div")
+    status = tab.page.locator(".study-status")
     expect(status).to_contain_text(re.compile("of 1,500,000 runs, about .* left"), timeout=60_000)
     expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(2)
     tab.press("Cancel")
     expect(status).to_contain_text("Partial: stopped after")
-    assert pd.read_csv(download(tab, "Download CSV"))["runs"].between(1, 49_999).all()
+    assert pd.read_csv(download(tab, "Curves (CSV)"))["runs"].between(1, 49_999).all()
 
     tab.page.reload()
     expect(status).to_contain_text("of 1,500,000 runs", timeout=60_000)
@@ -113,10 +112,10 @@ def test_tabs_share_their_workers_and_a_slow_study_leaves_one_free(open_tab, ser
     world, planner = td.worlds.Cliff(), td.agents.DynaQ(planning_steps=200)
     slow, quick = open_tab(), open_tab()
     slow.page.goto(server.url + study_link(world, planner, episodes=4_000_000))
-    slow_status = slow.page.locator(".study-status > div")
+    slow_status = slow.page.locator(".study-status")
     expect(slow_status).to_contain_text("Starting")
     quick.page.goto(server.url + study_link(world, td.agents.Sarsa()))
-    expect(quick.page.locator(".study-status > div")).to_contain_text("Finished", timeout=60_000)
+    expect(quick.page.locator(".study-status")).to_contain_text("Finished", timeout=60_000)
     assert "Starting" in slow_status.text_content()
     assert len(workers()) == loky.cpu_count() + 1
     for worker in workers():
@@ -129,9 +128,9 @@ def test_a_sweep_with_none_is_run_shared_and_downloaded(tab):
     tab.choose("Sweep", "Target ε")
     tab.page.get_by_label("Sweep: values", exact=True).fill("none, 0.1")
     tab.press("Run the study")
-    expect(tab.page.locator(".study-status > div")).to_contain_text("Finished 60", timeout=60_000)
+    expect(tab.page.locator(".study-status")).to_contain_text("Finished 60", timeout=60_000)
     expect(tab.button("no target ε")).to_be_visible()
-    csv = download(tab, "Download CSV").read_bytes()
+    csv = download(tab, "Curves (CSV)").read_bytes()
     assert csv.startswith(codecs.BOM_UTF8 + b"agent,target_epsilon,")
     assert b"\nSARSA,none,1," in csv
     tab.open_tab("Share")
@@ -140,7 +139,7 @@ def test_a_sweep_with_none_is_run_shared_and_downloaded(tab):
 
 
 def test_a_study_says_what_it_cannot_repeat(tab):
-    status, changed = tab.page.locator(".study-status > div"), SAMPLES / "format-1-run.toml"
+    status, changed = tab.page.locator(".study-status"), SAMPLES / "format-1-run.toml"
     whole = td.load(changed).experiment
     tab.open_tab("Share")
     upload(tab, changed.read_bytes())
@@ -250,7 +249,7 @@ def test_a_server_restart_loses_nothing_and_a_lecturers_folder_is_served(browser
     with server:
         expect(tab.page.get_by_role("alert")).to_have_count(0, timeout=60_000)
         assert tab.wait_for("Paused") == status
-        expect(tab.page.get_by_label("Map", exact=True)).to_have_value("S.\n#G")
+        expect(tab.page.locator(".reading").get_by_label("Map", exact=True)).to_have_value("S.\n#G")
         tab.press("Play")
         finish(tab)
         wait_for_steps(tab, library_run(td.worlds.from_text("S.\n#G"), td.agents.Sarsa(alpha=0.5)))

@@ -86,6 +86,8 @@ def test_a_typed_map_is_played_or_refused_without_loss(tab):
     type_(wind, "0 1 0 0")
     expect(tab.page.get_by_text("Wind must have 3 numbers")).to_be_visible()
     type_(box, "...G\nS...")
+    wait_for_steps(tab, library_run(td.worlds.from_text("...G\nS...")))
+    wind.press("Shift+Enter")
     wait_for_steps(tab, library_run(td.worlds.from_text("...G\nS...", wind="0100")))
     expect(tab.page.get_by_text("Wind must have")).to_have_count(0)
 
@@ -148,8 +150,7 @@ def test_a_starting_policy_that_a_link_gives_as_a_table(tab):
     tab.page.goto(f"{tab.page.url.partition('#')[0]}#{document.fragment()}")
     tab.wait_for("Sweep")
     tab.open_group("Learning")
-    menu = tab.page.get_by_role("combobox", name=re.compile("^Starting policy"))
-    expect(menu).to_have_text("Your own table")
+    expect(tab.menu("Starting policy")).to_have_value("Your own table")
     tab.switch("Evaluate exactly")
     expect(tab.slider("Most sweeps for a policy")).to_have_count(0)
     from_table = tab.wait_for("Finished.*evaluated exactly.*settled")
