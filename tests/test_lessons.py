@@ -1,6 +1,7 @@
 """Each lesson's experiments, and each of the book's figures, show what is claimed of them."""
 
 import functools
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 import tdcore as td
 from tdcore.studies import conduct, hire
 from tdlab import limits, materials
+from tdlab.display import Display
 
 pytestmark = pytest.mark.filterwarnings("ignore:All-NaN")
 TRIES = {
@@ -195,6 +197,98 @@ def _(planned):
 @pytest.mark.parametrize("title", TRIES)
 def test_a_lessons_claim(title):
     CLAIMS[title](outcome(TRIES[title]))
+
+
+# Words that send the student to look at something, and what must then be showing.
+CITED = {
+    "route": {"routes": [True]},
+    "settles|is worth \\d|about −22|carries|looks worse|changed|blow up": {"layer": ["learned"]},
+    "visited any more|try everything": {"layer": ["visits"]},
+    "0 everywhere": {"layer": ["error"]},
+    "error": {"exact_curves": [True], "curves": [("error",)]},
+    "episodes? takes?": {"curves": [("length",)]},
+    "dotted|dashed|collects|test episodes": {"curves": [("return",)]},
+    "collects|half the time|always succeed": {"measure": ["return"]},
+    "each success": {"pace": ["episode"]},
+}
+
+
+@pytest.mark.parametrize("words", CITED)
+def test_a_lesson_switches_on_what_it_cites(words):
+    """It cannot count on a default, which the student may have changed."""
+    live = [each for each in TRIES.values() if not each.study]
+    citing = [each for each in live if re.search(words, each.about, re.I)]
+    assert citing
+    for trial in citing:
+        shown = {**trial.display, "curves": trial.curves}
+        for name, right in CITED[words].items():
+            assert shown.get(name) in right, (trial.title, name)
+
+
+@pytest.fixture
+def own_folder(tmp_path, monkeypatch):
+    def fill(contents):
+        for name, text in contents.items():
+            (tmp_path / name).write_bytes(text.encode())
+        materials.add_folder(tmp_path)
+        return list(materials.lessons().values())[10:]
+
+    monkeypatch.setattr(materials, "FOLDERS", list(materials.FOLDERS))
+    yield fill
+    for cached in (materials.by_name, materials.presets, materials.lessons):
+        cached.cache_clear()
+
+
+def test_own_files_are_in_natural_order(own_folder):
+    names = ["1-z", "2-y", "10-x", "week2", "Week10"]
+    preset = 'format = 1\nworld.kind = "cliff"\nagent.kind = "sarsa"'
+    lessons = own_folder({name + end: preset for name in names for end in (".md", ".toml")})
+    assert [each.title for each in lessons] == ["z", "y", "x", "week2", "Week10"]
+    assert list(materials.presets())[-5:] == ["z", "y", "x", "week2", "week10"]
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "body"),
+    [
+        ("Week 3\n\n# Mine\nRead.", "Mine", "Week 3 Read."),
+        ("---\nauthor: me\n# a remark\n---\n# Mine\nRead.", "Mine", "Read."),
+        ('---\ntitle: "Mine"\n---\nRead.', "Mine", "Read."),
+        ("<!--\n# Draft\n\n-->\n# Mine <!-- new -->\nRead.", "Mine", "Read."),
+        ("\ufeff\r\n# Mine\r\nRead.\r\n", "Mine", "Read."),
+        ("# Mine", "Mine", ""),
+        ("Mine\n====\nRead.", "Mine", "Read."),
+        ("## Aims\n# Mine #\n", "Mine", "## Aims"),
+        ("```\n# code <!-- x -->\n```\n# Mine", "Mine", "``` # code <!-- x --> ```"),
+        ("$$\na\n=\nb\n$$", "File", "$$ a = b $$"),
+        ("````\n```try\nx\n```\n````", "File", "```` ```try x ``` ````"),
+    ],
+)
+def test_a_lesson_is_named_by_its_heading(own_folder, text, title, body):
+    (lesson,) = own_folder({"3-File.md": text})
+    (shown,) = lesson.parts
+    assert (lesson.title, shown.split()) == (title, body.split())
+
+
+def test_a_block_adds_to_its_presets_display(own_folder):
+    block = 'preset = "windy"\ncurves = ["error", "length"]\n[display]\nlayer = "true"'
+    (lesson,) = own_folder({"a.md": f"Before\n```try\n{block}\n```\nAfter"})
+    before, trial, after = lesson.parts
+    assert (before, trial.curves, after) == ("Before", ("error", "length"), "After")
+    assert Display(**trial.display) == Display(routes=True, layer="true", exact_curves=True)
+    assert materials.by_name()["windy"].display == {"routes": True}
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ('curves = ["lenght"]', "no curve 'lenght'.*length"),
+        ('curves = "length"', "must be a list"),
+        ("display = 3", "must be a table"),
+    ],
+)
+def test_a_mistake_in_a_block_names_its_file(own_folder, line, complaint):
+    with pytest.raises(ValueError, match=f"a.md: .*{complaint}"):
+        own_folder({"a.md": f'```try\npreset = "windy"\n{line}\n```'})
 
 
 def test_everything_shipped_is_within_the_servers_limits():

@@ -4,23 +4,34 @@ import functools
 import re
 import tomllib
 from collections.abc import Container, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import tomli_w
 
 import tdcore as td
 from tdcore import Document, Experiment
 from tdcore.experiments import files
 from tdcore.settings import look_up
+from tdlab import lesson_text
 from tdlab.asset_files import ASSETS
 
 FOLDERS = [ASSETS / "presets", ASSETS / "lessons"]
-TRY_BLOCK = re.compile(r"^[ \t]*```try[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.M | re.S)
+PICTURES = ASSETS / "pictures"  # of our own studies, by name; docs/make.py draws them
+CURVES = ("length", "return", "exploration", "error", "change")  # the live plots' names
+
+
+@dataclass(frozen=True)
+class Trial(Document):
+    """An experiment that a lesson has the student try."""
+
+    curves: tuple[str, ...] = ("return",)  # the plots that stay in view beside the text
 
 
 class Lesson(NamedTuple):
     title: str
-    parts: list[str | Document]  # Markdown, and experiments to try
+    parts: list[str | Trial]  # Markdown, and experiments to try
     folder: Path  # of its pictures
 
 
@@ -31,14 +42,20 @@ def add_folder(folder: Path) -> None:
     presets(), lessons()
 
 
+def _natural_order(path: Path) -> tuple[list[Any], str]:
+    """Numbers count by their value, so that 2 comes before 10."""
+    pieces = re.split(r"(\d+)", path.stem.casefold())
+    return [int(each) if index % 2 else each for index, each in enumerate(pieces)], path.name
+
+
 def _paths(suffix: str) -> list[Path]:
-    inside = (path for folder in FOLDERS for path in sorted(folder.iterdir()))
+    inside = (path for folder in FOLDERS for path in sorted(folder.iterdir(), key=_natural_order))
     return [path for path in inside if path.suffix.lower() == suffix and path.name[0] != "."]
 
 
 def _name(path: Path) -> str:
     """A number before the name only sets the order."""
-    return re.sub(r"^\d+-", "", path.stem).lower()
+    return re.sub(r"^\d+-", "", path.stem)
 
 
 def _unique(name: str, taken: Container[str]) -> str:
@@ -50,7 +67,7 @@ def by_name() -> dict[str, Document]:
     documents: dict[str, Document] = {}
     for path in _paths(".toml"):
         try:
-            documents[_unique(_name(path), documents)] = td.load(path)
+            documents[_unique(_name(path).lower(), documents)] = td.load(path)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
     return documents
@@ -81,30 +98,41 @@ def title_of(experiment: Experiment) -> str | None:
     return next((title for title, each in live if each.experiment == experiment), None)
 
 
-def _read_try(block: str) -> Document:
-    """An experiment file, or a `preset` by name with a `title` and an `about` of its own."""
-    table = tomllib.loads(block)
-    if "preset" not in table:
-        return files.read(block.encode())
+def _adapted_preset(table: dict[str, Any]) -> Document:
+    allowed = dict.fromkeys(("preset", "title", "about", "display", "curves"))
     for name in table:
-        look_up(
-            dict.fromkeys(("preset", "title", "about")), name, "part of a preset's block called"
-        )
-    preset = look_up(by_name(), table.pop("preset"), "preset")
+        look_up(allowed, name, "part of a preset's block called")
+    preset, display = look_up(by_name(), str(table["preset"]), "preset"), table.get("display", {})
+    if not isinstance(display, dict):
+        raise ValueError("display must be a table, as in: display = { routes = true }")
     return replace(
         preset,
         title=str(table.get("title", preset.title)),
         about=str(table.get("about", preset.about)),
+        display={**preset.display, **display},
     )
 
 
+def _read_try(block: str) -> Trial:
+    """An experiment file, or a `preset` by name with words and display settings of its own."""
+    table = tomllib.loads(block)
+    curves = table.pop("curves", list(Trial.curves))
+    if not isinstance(curves, list):
+        raise ValueError('curves must be a list, as in: curves = ["length", "return"]')
+    for name in curves:
+        look_up(dict.fromkeys(CURVES), str(name), "curve")
+    document = (
+        _adapted_preset(table) if "preset" in table else files.read(tomli_w.dumps(table).encode())
+    )
+    if "error" in curves:  # which is only worked out on request
+        document = replace(document, display={**document.display, "exact_curves": True})
+    return Trial(**vars(document), curves=tuple(curves))
+
+
 def _read_lesson(path: Path) -> Lesson:
-    text = path.read_text(encoding="utf-8-sig")
-    heading = re.match(r"\s*# (.+)\n", text)
-    parts: list[str | Document] = list(TRY_BLOCK.split(text[heading.end() if heading else 0 :]))
-    for index in range(1, len(parts), 2):
-        parts[index] = _read_try(str(parts[index]))
-    return Lesson(heading[1].strip() if heading else path.stem, parts, path.parent)
+    title, texts = lesson_text.split(path.read_text(encoding="utf-8-sig"))
+    parts = [_read_try(text) if index % 2 else text for index, text in enumerate(texts)]
+    return Lesson(title or _name(path), parts, path.parent)
 
 
 @functools.cache
