@@ -15,10 +15,12 @@ from tdlab import asset_files
 from tdlab.plots import palette
 from tdlab.plots.binning import lowest_worth_showing
 from tdlab.plots.study_table import setting_names, table_frame, value_names
+from tdlab.plots.words import counted, heading
 from tdlab.summary import load_bokeh
 
 MOST_CURVES, MOST_POINTS = 10, 500
 FRAME = {"frame_width": 280, "frame_height": 260, "autohide_toolbar": True}
+DASHES = ("solid", "dashed", "dotted", "dotdash", (12, 4))
 TOOLTIPS = ["setting", "overall", "runs", "diverged"]
 DETAILS = [*TOOLTIPS, "cell"]  # a click on a mark watches the setting with that number
 
@@ -28,21 +30,23 @@ class Line(NamedTuple):
     x: Any
     mean: Any
     margin: Any
+    colour: str
+    dash: Any = "solid"
 
 
-def plot(result: StudyResult, measure: str | None = None) -> hv.Layout:
+def plot(result: StudyResult, measure: str | None = None, *, title: str = "") -> hv.Layout:
     """The measure against what was swept, the learning curves, and a table."""
-    return (
-        hv.Layout([*plots(result, measure), table(result, measure)]).cols(2).opts(shared_axes=False)
-    )
+    views = [*plots(result, measure, title=title), table(result, measure)]
+    return hv.Layout(views).cols(2).opts(shared_axes=False)
 
 
-def plots(result: StudyResult, measure: str | None = None) -> list[Any]:
+def plots(result: StudyResult, measure: str | None = None, *, title: str = "") -> list[Any]:
+    """`title` is the study's name, which then heads each plot."""
     load_bokeh()
     swept = len(result.plan.sweep)
-    views = [against_setting(result, measure)] if swept else []
-    views.append(learning_curves(result, measure))
-    return views + (heat_maps(result, measure) if swept == 2 else [])
+    views = [against_setting(result, measure, title=title)] if swept else []
+    views.append(learning_curves(result, measure, title=title))
+    return views + (heat_maps(result, measure, title=title) if swept == 2 else [])
 
 
 def _measure(result: StudyResult, measure: str | None) -> Any:
@@ -57,6 +61,7 @@ def _limits(result: StudyResult, keep: Any = ()) -> tuple[float, float]:
 
 
 def _finish(layers: list[Any], title: str, limits: tuple[float, float]) -> hv.Overlay:
+    longest = max(len(each.label) for each in layers)
     return hv.Overlay(layers).opts(
         title=title,
         ylim=limits,
@@ -64,7 +69,7 @@ def _finish(layers: list[Any], title: str, limits: tuple[float, float]) -> hv.Ov
         legend_position="bottom",
         legend_offset=(0, 0),
         legend_limit=len(layers),
-        legend_cols=1 if max(len(each.label) for each in layers) > 26 else 2,
+        legend_cols=1 if longest > 20 else 2,
         legend_opts={
             "margin": 0,
             "border_line_alpha": 0,
@@ -78,8 +83,8 @@ def _finish(layers: list[Any], title: str, limits: tuple[float, float]) -> hv.Ov
 def _lines(lines: list[Line], axes: tuple[str, str]) -> list[Any]:
     """The intervals are one layer, as each layer is slow both to make and to show."""
     bands, curves = [], []
-    for (label, x, mean, margin), colour in zip(lines, itertools.cycle(palette.RUNS)):
-        curves.append(hv.Curve((x, mean), *axes, label=label).opts(color=colour))
+    for label, x, mean, margin, colour, dash in lines:
+        curves.append(hv.Curve((x, mean), *axes, label=label).opts(color=colour, line_dash=dash))
         if (known := np.isfinite(mean + margin)).any():
             x, low, high = x[known], (mean - margin)[known], (mean + margin)[known]
             outline = np.r_[x, x[::-1]], np.r_[low, high[::-1]]
@@ -95,19 +100,37 @@ def _rows(result: StudyResult) -> Any:
     return np.moveaxis(numbers, 1, -1).reshape(-1, result.plan.shape[1])
 
 
-def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overlay:
+def _coloured_by_value(result: StudyResult) -> bool:
+    """Whether one agent is swept, and each of its values has a learning curve to tell apart."""
+    return bool(result.plan.sweep) and len(result.plan.cells) == result.plan.shape[1] <= MOST_CURVES
+
+
+def _styles(result: StudyResult) -> tuple[Any, Any]:
+    """Each setting's colour in every plot, and a number for its dash among those that share it."""
+    count = len(result.plan.cells)
+    colours, dashes = np.array(palette.distinct(count)), np.zeros(count, int)
+    if result.plan.sweep and not _coloured_by_value(result):
+        rows = _rows(result)
+        colours[rows] = np.array(palette.distinct(len(rows)))[:, None]
+        if count <= MOST_CURVES:
+            dashes[rows] = np.arange(rows.shape[1])
+    return colours, dashes
+
+
+def learning_curves(
+    result: StudyResult, measure: str | None = None, *, title: str = ""
+) -> hv.Overlay:
     kind, points = _measure(result, measure), result.plan.points
-    shown, title = list(range(len(result.plan.cells))), "Mean over runs, with 95% intervals"
-    if result.runs.max() < 2:
-        title = "One run of each"
+    shown = list(range(len(result.plan.cells)))
+    said = ["One run of each" if result.runs.max() < 2 else "Mean over runs, with 95% intervals"]
     if len(shown) > MOST_CURVES and result.plan.sweep:
         merit = result.summary(measure).ravel() * (-1 if kind.lower_is_better else 1)
         merit = np.where(np.isnan(merit) | (result.diverged.ravel() > 0), -np.inf, merit)
         best = [row[merit[row].argmax()] for row in _rows(result)]
         kept = sorted(best, key=lambda index: -merit[index])[:MOST_CURVES]
-        shown = [index for index in best if index in kept]  # in the first plot's order and colours
+        shown = [index for index in best if index in kept]  # in the first plot's order
         label = result.plan.experiment.setting_names()[next(iter(result.plan.sweep))].label
-        title += f"\nEach at its best {label[0].lower()}{label[1:]}"
+        said.append(f"Each at its best {label[0].lower()}{label[1:]}")
 
     every = slice(None, None, -(-points // MOST_POINTS))
     means, margins = (
@@ -115,20 +138,23 @@ def learning_curves(result: StudyResult, measure: str | None = None) -> hv.Overl
         for each in (result.mean(measure), result.margin(measure))
     )
     axes, x = ("Step" if result.plan.by_steps else "Episode", kind.title), result.x(measure)[every]
-    names = setting_names(result)
-    lines = [Line(names[index], x, means[index], margins[index]) for index in shown]
+    names, (colours, dashes) = setting_names(result), _styles(result)
+    lines = [
+        Line(names[cell], x, means[cell], margins[cell], str(colours[cell]), DASHES[dashes[cell]])
+        for cell in shown
+    ]
     low, high = _limits(result, means[shown, -1])
     known = np.append(means[shown][np.isfinite(means[shown])], 0)
     floor = lowest_worth_showing(known, known.max())
     if np.isnan(low) and known.min() < floor:
         low, high = floor, known.max() - floor / 20 if np.isnan(high) else high
-    view = _finish(_lines(lines, axes), title, (low, high))
+    view = _finish(_lines(lines, axes), heading(title, *said), (low, high))
     return view.opts(xformatter=NumeralTickFormatter(format="0[.][0]a"))
 
 
 def _summary_title(result: StudyResult, measure: str | None) -> str:
     kind = _measure(result, measure)
-    span = f"{result.plan.length:,} {'steps' if result.plan.by_steps else 'episodes'}"
+    span = counted(result.plan.length, "step" if result.plan.by_steps else "episode")
     return f"{kind.title}, {'after' if kind.running_total else 'mean over'} {span}"
 
 
@@ -150,7 +176,9 @@ def _details(result: StudyResult, measure: str | None, cells: Any) -> list[Any]:
     return [*(rows[name].to_numpy() for name in TOOLTIPS), cells]
 
 
-def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overlay:
+def against_setting(
+    result: StudyResult, measure: str | None = None, *, title: str = ""
+) -> hv.Overlay:
     name = next(iter(result.plan.sweep))
     axes = str(result.plan.experiment.setting_names()[name].label), _measure(result, measure).title
     x, ticks = _positions(result, name)
@@ -159,9 +187,13 @@ def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overl
     low, high = _limits(result)
     margin = np.where(margin >= high - low, np.nan, margin)  # it would only flood the plot
     rows, x = _rows(result)[:, order], x[order]
-    names = setting_names(result, leave_out=1)
-    lines = [Line(names[row[0]], x, mean[row], margin[row]) for row in rows]
-    cells, colours = rows.ravel(), np.resize(palette.RUNS, len(rows)).repeat(len(x))
+    names, cells, (colours, _) = setting_names(result, leave_out=1), rows.ravel(), _styles(result)
+    inks = [palette.GREY] if _coloured_by_value(result) else colours[rows[:, 0]].tolist()
+    lines = [
+        Line(names[row[0]], x, mean[row], margin[row], ink)
+        for row, ink in zip(rows, inks, strict=True)
+    ]
+    colours = colours[cells]
     shapes = np.where(diverged[cells], "x", "circle")
     marks = hv.Scatter(
         (np.tile(x, len(rows)), mean[cells], shapes, colours, *_details(result, measure, cells)),
@@ -177,12 +209,15 @@ def against_setting(result: StudyResult, measure: str | None = None) -> hv.Overl
         tools=["tap"],
         hover_tooltips=TOOLTIPS,
     )
-    title = _summary_title(result, measure) + "\n×: some runs diverged" * bool(diverged.any())
-    view = _finish([*_lines(lines, axes), marks], title, (low, high))
+    crosses = "×: some runs diverged" if diverged.any() else ""
+    words = heading(title, _summary_title(result, measure), crosses)
+    view = _finish([*_lines(lines, axes), marks], words, (low, high))
     return view.opts(xticks=ticks) if ticks else view
 
 
-def heat_maps(result: StudyResult, measure: str | None = None) -> list[hv.Overlay]:
+def heat_maps(
+    result: StudyResult, measure: str | None = None, *, title: str = ""
+) -> list[hv.Overlay]:
     plan, summary = result.plan, result.summary(measure)
     declared, size = plan.experiment.setting_names(), summary[0].size
     axes = [str(declared[name].label) for name in plan.sweep]
@@ -202,13 +237,12 @@ def heat_maps(result: StudyResult, measure: str | None = None) -> list[hv.Overla
         )
         heat.opts(cmap="viridis", clim=limits, colorbar=True, tools=["tap"], xrotation=45)
         heat.opts(hover_tooltips=TOOLTIPS, clipping_colors={"NaN": "transparent"})
+        heat.opts(clabel="", colorbar_opts={"width": 10, "padding": 6})
         crosses = hv.Points((x[diverged > 0], y[diverged > 0]), axes)
-        layers = [
-            heat,
-            *[crosses.opts(marker="x", size=9, color=palette.MARK)] * bool(diverged.any()),
-        ]
-        title = f"{plan.cells[cells[0]].name}: {_measure(result, measure).title}"
-        views.append(hv.Overlay(layers).opts(title=title, fontsize={"title": "13px"}, **FRAME))
+        crosses.opts(marker="x", size=9, color=palette.MARK)
+        layers = [heat, crosses] if diverged.any() else [heat]
+        words = heading(title, f"{plan.cells[cells[0]].name}: {_measure(result, measure).title}")
+        views.append(hv.Overlay(layers).opts(title=words, fontsize={"title": "13px"}, **FRAME))
     return views
 
 

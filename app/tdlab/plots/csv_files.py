@@ -29,6 +29,11 @@ def study_csv(result: StudyResult, frame: pd.DataFrame) -> str:
     return as_csv(frame.astype(dict.fromkeys(swept, object)).fillna(dict.fromkeys(swept, "none")))
 
 
+def summary_csv(result: StudyResult) -> str:
+    """A row for each setting, with its means and their intervals."""
+    return study_csv(result, result.to_frame())
+
+
 def _stacked(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
     for frame, name in zip(frames, names, strict=True):
         if len(frames) > 1:

@@ -19,6 +19,11 @@ RUNS = (
 PRIMARY = "#33508f"
 
 
+def distinct(count: int) -> list[str]:
+    """A colour each, however many there are."""
+    return list(RUNS[:count] if count <= len(RUNS) else interp_palette(RUNS, count))
+
+
 def diverging(dark: bool) -> list[str]:
     """Negative, zero, positive. Zero nearly matches the page, and arrows stay legible on all."""
     stops = ("#b8650f", "#24262b", "#2178b5") if dark else ("#ee9430", "#f6f6f4", "#4a9fd4")

@@ -9,6 +9,7 @@ import pandas as pd
 from tdcore import StudyResult
 from tdcore.explaining.calculation import number
 from tdcore.naming import describe, told_apart
+from tdlab.plots.words import counted
 
 
 def value_names(result: StudyResult, name: str) -> list[str]:
@@ -48,9 +49,10 @@ def table_frame(result: StudyResult, measure: str | None = None) -> pd.DataFrame
 def progress(result: StudyResult, running: bool, since: StudyResult | None = None) -> str:
     """The time left is judged by the pace `since` an earlier result, once the workers were up."""
     done, planned = result.progress
-    text = f"{done:,} of {planned:,} runs"
+    text = f"{done:,} of {counted(planned, 'run')}"
     if result.complete:
-        text = f"Finished {done:,} runs and {result.steps:,} steps in {result.seconds:.1f} s."
+        work = f"{counted(done, 'run')} and {counted(result.steps, 'step')}"
+        text = f"Finished {work} in {result.seconds:.1f} s."
     elif not running:
         text = f"Partial: stopped after {text}."
     elif since and done > since.progress[0]:

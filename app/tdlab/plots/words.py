@@ -1,0 +1,13 @@
+"""Wording that the plots and their tables share."""
+
+import textwrap
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def heading(*lines: str) -> str:
+    """A plot's title. Bokeh does not wrap one for a phone, and HoloViews would fill in braces."""
+    text = "\n".join(textwrap.fill(line, 41) for line in lines if line)
+    return text.replace("{", "{{").replace("}", "}}")
