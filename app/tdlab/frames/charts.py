@@ -1,5 +1,7 @@
 """What the plots beside the grid show."""
 
+import bisect
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -7,13 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdcore import Experiment, Run, Solution
+from tdcore import Change, Experiment, Run, Solution
 from tdcore.explaining.calculation import action_name, number, state_name
 from tdcore.explaining.truth import has_no_estimate
 from tdcore.naming import agent_names
 from tdlab.display import Display
 from tdlab.frames import earlier_runs
-from tdlab.frames.captions import counted
 from tdlab.frames.earlier_runs import Record
 from tdlab.playback.activities import Learning, Planning, Racing
 from tdlab.playback.background_solver import Examiner
@@ -21,6 +22,7 @@ from tdlab.playback.lanes import acts_on_q
 from tdlab.playback.twin_run import Point, state_values
 from tdlab.plots import palette
 from tdlab.plots.binning import Binner, Curves, coarse_binner, phases
+from tdlab.plots.words import counted
 
 RATES = {"epsilon": "Exploration ε", "temperature": "Temperature τ"}
 MEASURES = Display.declared()["measure"].options
@@ -35,6 +37,7 @@ class Line(NamedTuple):
 
 
 class Chart(NamedTuple):
+    name: str  # by which a lesson asks for it
     title: str
     lines: list[Line]
     band: tuple[Any, Any, Any] = ((), (), ())  # x, lowest, highest
@@ -59,11 +62,11 @@ class Charts(NamedTuple):
     marks: Sequence[float] = ()  # the episodes in which something was changed
 
 
-def _binned(title: str, curves: Curves, name: str, colour: str) -> Chart:
+def _binned(name: str, title: str, curves: Curves, column: str, colour: str) -> Chart:
     x, mean, low, high = (
-        curves.columns[each] for each in ("episode", name, f"{name}_low", f"{name}_high")
+        curves.columns[each] for each in ("episode", column, f"{column}_low", f"{column}_high")
     )
-    chart = Chart(title, [Line(x, mean, colour)])
+    chart = Chart(name, title, [Line(x, mean, colour)])
     return chart._replace(band=(x, low, high)) if curves.width > 1 else chart
 
 
@@ -78,7 +81,7 @@ def _add_level(chart: Chart, span: int, level: float, examiner: Examiner) -> Key
 
 
 def _error_chart(x: Any, errors: Any) -> Chart:
-    return Chart("Value error (RMS)", [Line(x, errors, palette.GREEN)])
+    return Chart("error", "Value error (RMS)", [Line(x, errors, palette.GREEN)])
 
 
 class Scores:
@@ -90,6 +93,19 @@ class Scores:
         self._fine = Binner(("length", *MEASURES, *filter(None, [self.rate])))
         rewards = (name for name in run.history if name.endswith("return"))
         self._coarse = coarse_binner(run, ("length", *rewards))
+        self._steps_after = functools.cache(run.steps_after)
+
+    def changes(self) -> list[tuple[int, Change]]:
+        """Each that the run has ever passed, with its episode, even if it is now wound back."""
+        run, known = self._run, self._run.changes
+        if run.step_count < run.furthest_step:
+            episodes = range(1, run.furthest_episode + 1)
+            known += [
+                (bisect.bisect_right(episodes, each.step, key=self._steps_after), each)
+                for each in run.events
+                if isinstance(each, Change) and run.step_count < each.step <= run.furthest_step
+            ]
+        return known
 
     def fine(self) -> Curves:
         return self._fine.reduce(self._run.history, self._run.settings.episodes)
@@ -126,7 +142,7 @@ def learning_charts(
         ]
     )
     keys: list[Key] = []
-    returns = _binned(MEASURES[measure], curves, measure, palette.BLUE)
+    returns = _binned("return", MEASURES[measure], curves, measure, palette.BLUE)
     comparing = bool(display.keep_runs or run.settings.test_episodes or kept)
     if comparing:
         records = [*kept, scores.record(colour)]
@@ -135,9 +151,11 @@ def learning_charts(
             records, [earlier_runs.name(each, among) for each in among], measure
         )
 
-    charts = [_binned("Episode length", curves, "length", palette.PURPLE), returns]
+    charts = [_binned("length", "Episode length", curves, "length", palette.PURPLE), returns]
     if scores.rate:
-        charts.append(_binned(RATES[scores.rate], curves, scores.rate, palette.ORANGE))
+        charts.append(
+            _binned("exploration", RATES[scores.rate], curves, scores.rate, palette.ORANGE)
+        )
     if points is not None and not has_no_estimate(run):
         episodes, errors, values = _exact_columns(points, run.episode)
         charts.append(_error_chart(episodes, errors))
@@ -147,14 +165,15 @@ def learning_charts(
             latest = f": {number(values[-1])}" if np.isfinite(values[-1:]).any() else ""
             keys.append(Key(palette.GREEN, "solid", f"exact for the greedy policy{latest}"))
 
-    changes = [change for _, change in run.changes]
+    known = scores.changes()
+    changes = [change for _, change in known]
     for before, change in list(
         zip([run.origin, *(each[1:] for each in changes)], changes, strict=False)
     )[-2:]:
         keys.append(Key(palette.MARK, "dashed", earlier_runs.describe_change(before, change)))
     if examiner.answer and examiner.answer.levels:
         keys.append(_add_level(returns, span, examiner.answer.levels[measure], examiner))
-    marks = [episode + 0.5 for episode, _ in run.changes]
+    marks = [episode + 0.5 for episode, _ in known]
     return Charts("Episode", span, charts, keys, comparing, bool(kept), marks)
 
 
@@ -166,15 +185,19 @@ def race_charts(
         for each, colour in zip(scores, palette.RUNS, strict=False)
     ]
     names = agent_names([run.agent for run in racing.runs])
-    returns, keys = _compare(records, names, display.measure)
+    shared = racing.experiment.same_experience
+    returns, keys = (_compare_sharing if shared else _compare)(records, names, display.measure)
     lengths = [
-        Line(each.columns["episode"], each.columns["length"], each.colour) for each in records
+        Line(each.columns["episode"], each.columns["length"], each.colour)
+        for each in (records[:1] if shared else records)
     ]
     span = max(each.fine().span for each in scores)
     if examiner.answer and examiner.answer.levels:
         level = _add_level(returns, span, examiner.answer.levels[display.measure], examiner)
         keys.append(level._replace(details=()))  # a caveat would be the first racer's alone
-    return Charts("Episode", span, [Chart("Episode length", lengths), returns], keys)
+    return Charts(
+        "Episode", span, [Chart("length", "Episode length", lengths), returns], keys, True
+    )
 
 
 def cell_chart(run: Run, state: int, points: list[Point], solution: Solution | None) -> Charts:
@@ -193,8 +216,8 @@ def cell_chart(run: Run, state: int, points: list[Point], solution: Solution | N
             true = solution.v[state] if predicts else solution.q[state, action]
             lines.append(Line([0, span], [true, true], colour, "dotted"))
     title = f"{'V' if predicts else 'Q'} at {state_name(run.world, state)}"
-    truths = [Key(palette.GREY, "dotted", "true")] * bool(solution)
-    return Charts("Step", span, [Chart(title, lines)], details + truths)
+    truths = [Key(palette.GREY, "dotted", "true")] if solution else []
+    return Charts("Step", span, [Chart("cell", title, lines)], details + truths)
 
 
 def _compare(records: list[Record], names: list[str], measure: str) -> tuple[Chart, list[Key]]:
@@ -207,15 +230,28 @@ def _compare(records: list[Record], names: list[str], measure: str) -> tuple[Cha
                 lines.append(Line(columns["episode"], columns[name], colour, dash))
                 details.append((dash, f"{word} AUC {number(totals[name])}"))
         keys.append(Key(colour, "", f"{text} ({remark})" if remark else text, details))
-    return Chart(MEASURES[measure], lines), keys
+    return Chart("return", MEASURES[measure], lines), keys
+
+
+def _compare_sharing(
+    records: list[Record], names: list[str], measure: str
+) -> tuple[Chart, list[Key]]:
+    """Only the first agent acts, so the others have no training curve, but only their tests."""
+    actor, *pupils = records
+    shown, titles = [actor], [f"{names[0]}, which acts for all"]
+    for pupil, name in zip(pupils, names[1:], strict=True):
+        if tests := {key: sum_ for key, sum_ in pupil.totals.items() if key.startswith("test_")}:
+            shown.append(pupil._replace(totals=tests))
+            titles.append(name)
+    return _compare(shown, titles, measure)
 
 
 def planning_charts(planning: Planning, examiner: Examiner) -> Charts:
     history = {"change": np.array(planning.changes), "start": np.array(planning.start_values)}
     span, keys = 10 * 2 ** (planning.count // 10).bit_length(), []
     curves = Binner(tuple(history)).reduce(history, span)
-    start = _binned("Value of the start", curves, "start", palette.BLUE)
+    start = _binned("return", "Value of the start", curves, "start", palette.BLUE)
     if examiner.answer and examiner.answer.solution:
         keys.append(_add_level(start, span, examiner.answer.solution.start_value, examiner))
-    change = _binned("Largest change", curves, "change", palette.PURPLE)
+    change = _binned("change", "Largest change", curves, "change", palette.PURPLE)
     return Charts("Sweep", span, [change, start], keys)
