@@ -1,21 +1,26 @@
-"""Rebuilds the settings reference, the book's figures and the README's recording.
+"""Rebuilds the settings reference, the book's figures, their cards and the README's recording.
 
-PYTHONPATH=tests python docs/make.py [settings] [figures] [recording]
+PYTHONPATH=tests python docs/make.py [settings] [figures] [cards] [recording]
 """
 
 import io
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 import tdcore as td
 from tdcore.experiments.experiment import METHODS
 from tdcore.schedules import SCHEDULES
+from tdcore.studies import conduct, hire
 from tdlab import materials
 from tdlab.display import Display
 
 DOCS = Path(__file__).parent
+CARD, CARD_RUNS, CARD_EPISODES, CARD_POINTS = (200, 100), 500, 200_000, 100
 
 
 def settings_page():
@@ -108,6 +113,44 @@ def figures():
     (DOCS / "figures.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
+def card(study):
+    """The figure's lines alone, as an SVG that suits either theme. It needs fewer runs."""
+    import holoviews as hv
+
+    from tdlab import study_plots
+
+    runs = min(study.settings.runs, CARD_RUNS, max(CARD_EPISODES // study.length, 1))
+    study = replace(study, settings=study.settings.replace(runs=runs))
+    with hire(study, 1) as workers:
+        *_, result = conduct(study, workers)
+    view = study_plots.plots(result)[0 if len(study.cells) > 10 else -1]
+    figure, (width, height), lines = hv.render(view), CARD, []
+    across, up = ((each.start, each.end) for each in (figure.x_range, figure.y_range))
+    for curve in view.traverse(specs=[hv.Curve]):
+        x, y = curve.dframe().dropna().to_numpy().T
+        x = width * (x - across[0]) / (across[1] - across[0])
+        y = np.clip(height * (up[1] - y) / (up[1] - up[0]), -20 * height, 20 * height)
+        every = slice(None, None, -(-len(x) // CARD_POINTS))
+        points = " ".join(f"{a:.0f},{b:.1f}" for a, b in zip(x[every], y[every], strict=True))
+        lines.append(f'<polyline stroke="{curve.opts.get().kwargs["color"]}" points="{points}"/>')
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" fill="none" '
+            'stroke-width="1.6" stroke-linejoin="round">',
+            f'<path stroke="#8888" d="M0 0V{height}H{width}"/>',
+            *lines,
+            "</svg>\n",
+        ]
+    )
+
+
+def cards():
+    materials.PICTURES.mkdir(exist_ok=True)
+    for name, preset in materials.by_name().items():
+        if preset.study:
+            (materials.PICTURES / f"{name}.svg").write_text(card(preset.study), encoding="utf-8")
+
+
 def recording():
     from PIL import Image
     from playwright.sync_api import sync_playwright
@@ -126,6 +169,6 @@ def recording():
 
 
 if __name__ == "__main__":
-    for make in (settings, figures, recording):
+    for make in (settings, figures, cards, recording):
         if make.__name__ in sys.argv or len(sys.argv) == 1:
             make()
