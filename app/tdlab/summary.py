@@ -14,11 +14,20 @@ from tdcore.policies import best_values
 from tdcore.worlds import Cell, Grid, World
 from tdlab.plots import palette
 from tdlab.plots.binning import Binner, coarse_binner, phases
+from tdlab.plots.fitting import LETTER, MOST_PRINTED, ROOM_TO_PRINT, MapSize
+from tdlab.plots.words import counted, heading
 
 Size = tuple[int, int]
 AXES = [hv.Dimension("x", label="x (column)"), hv.Dimension("y", label="y (row)")]
 MARKERS = {Cell.HOLE: "circle", Cell.CLIFF: "triangle", Cell.EXIT: "square_x"}
-ROOM_TO_PRINT = 26  # pixels in a cell
+NO_VALUE: dict[int, str] = {
+    Cell.FREE: "none yet",
+    Cell.WALL: "none: a wall",
+    Cell.GOAL: "none: the goal",
+    Cell.HOLE: "none: a hole",
+    Cell.CLIFF: "none: the cliff",
+    Cell.EXIT: "none: an exit",
+}
 
 
 def summarise(run: Run, *, dark: bool = False) -> hv.Layout:
@@ -55,12 +64,13 @@ def learning_curve(run: Run) -> hv.Overlay:
             line.opts(color=palette.BLUE, tools=["hover"]),
         ]
     return hv.Overlay(layers).opts(
-        title=f"{run.agent.title}, {run.episode:,} episodes",
+        title=heading(f"{run.agent.title}, {counted(run.episode, 'episode')}"),
         frame_width=280,
         frame_height=280,
         show_grid=True,
         legend_position="bottom",
         legend_offset=(0, 0),
+        legend_cols=1,
         legend_opts={"label_text_font_size": "11px"},
     )
 
@@ -122,20 +132,22 @@ def policy_map(
     image = hv.Image(values.reshape(grid.cells.shape)[::-1], AXES, "value", bounds=bounds).opts(
         cmap=palette.diverging(dark),
         clim=(-reach, reach),
-        colorbar=pixels < ROOM_TO_PRINT,
-        tools=["hover"],
+        colorbar=True,
+        clabel="",
+        colorbar_opts={"width": 10, "padding": 6, "major_label_text_font_size": "11px"},
     )
+    printed = grid.cells.size <= MOST_PRINTED
     layers = [image, *_scenery(grid, sheet, pixels, dark)]
     if policy is not None:
-        layers += _arrows(grid, known, policy[shown], pixels, ink)
-    if pixels >= ROOM_TO_PRINT:
-        y, x = np.divmod(known, grid.width)
-        texts = [_brief(value, reach) for value in values[known]]
-        labels = hv.Labels((x - 0.46, y - 0.48, texts), AXES, "text")
-        font = f"{min(0.25 * pixels, 12):.0f}px"
-        style = {"text_align": "left", "text_baseline": "top", "text_font_size": font}
-        layers.append(labels.opts(text_color=ink, **style))
-    return hv.Overlay(layers).opts(
+        layers += _arrows(grid, known, policy[shown], pixels, ink, 0.28 if printed else 0.44)
+    if printed:
+        layers.append(_numbers(grid, known, values, reach, pixels, ink))
+
+    def tag(plot: Any, _element: Any) -> None:
+        plot.state.tags = [*plot.state.tags, MapSize(grid.width, grid.height)]
+
+    return hv.Overlay([*layers, _tooltips(grid, values)]).opts(
+        hooks=[tag],
         invert_yaxis=True,
         frame_width=max(int(pixels * grid.width), 120),
         frame_height=max(int(pixels * grid.height), 40),
@@ -145,6 +157,49 @@ def policy_map(
         yaxis=None,
         fontsize={"title": "12px"},
     )
+
+
+def _tooltips(grid: Grid, values: Values) -> hv.Rectangles:
+    """An image's own tooltip gives fractions of a cell, and NaN for a blank."""
+    y, x = np.divmod(np.arange(grid.cells.size), grid.width)
+    texts = [
+        NO_VALUE[kind] if np.isnan(value) else number(value)
+        for kind, value in zip(grid.cells.ravel().tolist(), values.tolist(), strict=True)
+    ]
+    columns = (x - 0.5, y - 0.5, x + 0.5, y + 0.5, x, y, texts)
+    return hv.Rectangles(columns, vdims=["column", "row", "reading"]).opts(
+        alpha=0, hover_tooltips=[("cell", "(@column, @row)"), ("value", "@reading")]
+    )
+
+
+def _numbers(
+    grid: Grid, cells: Any, values: Values, reach: float, pixels: float, ink: str
+) -> hv.Labels:
+    def name(plot: Any, _element: Any) -> None:
+        plot.handles["glyph_renderer"].name = "numbers"
+
+    y, x = np.divmod(cells, grid.width)
+    texts = [_brief(value, reach) for value in values[cells]]
+    return hv.Labels((x - 0.46, y - 0.48, texts), AXES, "text").opts(
+        hooks=[name],
+        visible=pixels >= ROOM_TO_PRINT,
+        text_color=ink,
+        text_align="left",
+        text_baseline="top",
+        text_font_size=f"{min(LETTER * pixels, 12):.0f}px",
+    )
+
+
+def _marks(x: Any, y: Any, share: Any, pixels: float, angle: Any = 0) -> hv.Points:
+    """Each is a `share` of a cell wide, which the page keeps true as the map is resized."""
+    share, angle = (np.broadcast_to(each, len(x)).astype(float) for each in (share, angle))
+
+    def keep_share(plot: Any, _element: Any) -> None:
+        plot.handles["source"].data.update(share=share, size=share * pixels)
+        plot.handles["glyph"].size = "size"  # HoloViews would make equal sizes one number
+
+    marks = hv.Points((x, y, angle), AXES, "angle")
+    return marks.opts(angle="angle", hooks=[keep_share])
 
 
 def _brief(value: float, reach: float) -> str:
@@ -159,14 +214,16 @@ def _scenery(grid: Grid, sheet: int, pixels: float, dark: bool) -> list[Any]:
     layers = [hv.Rectangles((x - 0.5, y - 0.5, x + 0.5, y + 0.5)).opts(color=wall, line_color=wall)]
     for kind, marker in MARKERS.items():
         if kind in grid.cells:
-            points = hv.Points(np.nonzero(grid.cells == kind)[::-1], AXES)
-            layers.append(points.opts(marker=marker, size=0.7 * pixels, color=wall, fill_alpha=0.6))
-    goals = hv.Points(np.divmod(np.array(grid.goal_cells(sheet), int), grid.width)[::-1], AXES)
-    star = {"marker": "star", "color": "gold", "line_color": "black"}
-    return [*layers, goals.opts(size=max(0.7 * pixels, 8), **star)]
+            y, x = np.nonzero(grid.cells == kind)
+            layers.append(_marks(x, y, 0.7, pixels).opts(marker=marker, color=wall, fill_alpha=0.6))
+    y, x = np.divmod(np.array(grid.goal_cells(sheet), int), grid.width)
+    goals = _marks(x, y, max(0.7, 8 / pixels), pixels)
+    return [*layers, goals.opts(marker="star", color="gold", line_color="black")]
 
 
-def _arrows(grid: Grid, cells: Any, policy: Values, pixels: float, ink: str) -> list[Any]:
+def _arrows(
+    grid: Grid, cells: Any, policy: Values, pixels: float, ink: str, longest: float
+) -> list[Any]:
     rows = [
         (cell % grid.width, cell // grid.width, move.dx, move.dy, chance)
         for cell in cells.tolist()
@@ -174,13 +231,12 @@ def _arrows(grid: Grid, cells: Any, policy: Values, pixels: float, ink: str) -> 
         if chance * pixels >= 1
     ]
     x, y, dx, dy, chance = np.reshape(rows, (-1, 5)).T
-    length = 0.42 * chance / np.hypot(dx, dy)
+    length = longest * chance / np.hypot(dx, dy)
     shafts = hv.Segments((x, y, x + length * dx, y + length * dy))
     # Markers turn on the screen, where y points up; the grid's y points down.
-    angle, head = np.degrees(np.arctan2(-dy, dx)) - 90, np.minimum(0.3 * pixels, 12) * chance**0.7
-    tips = (x + 0.85 * length * dx, y + 0.85 * length * dy)
-    heads = hv.Points((*tips, angle, head), AXES, ["angle", "head"])
+    angle, head = np.degrees(np.arctan2(-dy, dx)) - 90, 0.7 * longest * chance**0.7
+    heads = _marks(x + 0.7 * length * dx, y + 0.7 * length * dy, head, pixels, angle)
     return [
         shafts.opts(color=ink, line_width=1.2),
-        heads.opts(marker="triangle", angle="angle", size="head", color=ink, line_width=0),
+        heads.opts(marker="triangle", color=ink, line_width=0),
     ]

@@ -1,10 +1,10 @@
 // The legend below the return plot. As text in the page it can wrap, and costs Bokeh no layout.
 
-import {element, layOutOnResize} from "./dom.js"
+import {element} from "./dom.js"
 
 function sample(colour, dash, text) {
   const line = element("i", "")
-  line.style.borderTop = `2px ${dash} ${colour}`
+  line.style.borderTop = `var(--key-line, 2px) ${dash} ${colour}`
   return element("span", "", line, text)
 }
 
@@ -14,7 +14,6 @@ function entry([colour, dash, text, details]) {
 }
 
 export function render({model, view}) {
-  layOutOnResize(view.parent.el, view)
   const keys = view.model.document.get_model_by_id(model.keys_id), list = element("div", "keys")
   const clear = element("button", "", "Clear earlier runs")
   clear.onclick = () => { keys.cleared += 1 }

@@ -6,11 +6,9 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from tdlab.page.layout import region
+from tdlab.page.widgets.plot_box import FittedPlots
 from tdlab.playback.activities import Activity, Episodes, Planning
 from tdlab.playback.player import Player
-
-CLOSING_MAP = (280, 280)
 
 
 def _render(activity: Activity, dark: bool, closing: bool) -> Any:
@@ -19,13 +17,14 @@ def _render(activity: Activity, dark: bool, closing: bool) -> Any:
     from tdlab.plots import rendering
 
     def build() -> list[Any]:
-        size = CLOSING_MAP if closing else None
         if isinstance(activity, Planning):
-            return [summary.sweep_map(activity.world, activity.sweep, dark, size)]
-        assert isinstance(activity, Episodes)
-        if closing:
-            return [summary.policy_maps(activity.runs[0], dark=dark, size=size)]
-        views = (view for run in activity.runs for view in summary.summarise(run, dark=dark))
+            views = [summary.sweep_map(activity.world, activity.sweep, dark)]
+        elif closing:
+            assert isinstance(activity, Episodes)
+            views = list(summary.policy_maps(activity.runs[0], dark=dark))
+        else:
+            assert isinstance(activity, Episodes)
+            views = [view for run in activity.runs for view in summary.summarise(run, dark=dark)]
         return [view.opts(autohide_toolbar=True) for view in views]
 
     return rendering.render(build)
@@ -35,26 +34,30 @@ class Portraits:
     def __init__(self, player: Player, soon: Callable[..., None], dark: Callable[[], bool]) -> None:
         self._player, self._soon, self._dark = player, soon, dark
         self._closing: object = None
-        self.maps, self._body = region("maps"), region("gallery")
+        self._maps, self._summary = FittedPlots("maps"), FittedPlots("summary")
+        self.maps, self._waiting = self._maps.panel, pn.pane.HTML("Drawing…", height=200)
         self.dialog = pmui.Dialog(
-            self._body,
+            self._waiting,
+            self._summary.panel,
             title="The run so far",
             show_close_button=True,
             close_on_click=True,
-            width_option="lg",
+            width_option="xl",
             sx={
-                "& .MuiPaper-root": {"backgroundImage": "none"},
+                "& .MuiPaper-root": {
+                    "backgroundImage": "none",
+                    "margin": "8px",
+                    "width": "min(96vw, 1800px)",
+                    "maxWidth": "none",
+                },
+                "& .MuiDialogContent-root": {"paddingX": "min(2vw, 24px)"},
                 "& button": {"color": "text.primary"},
             },
         )
 
     def _draw(self, reveal: Callable[[list[Any]], None], closing: bool) -> None:
         dark = self._dark()
-
-        def show(figures: list[Any]) -> None:
-            reveal([pn.pane.Bokeh(figure, margin=0) for figure in figures])
-
-        self._player.inspect(lambda activity: self._soon(show, _render(activity, dark, closing)))
+        self._player.inspect(lambda activity: self._soon(reveal, _render(activity, dark, closing)))
 
     def close_with(self, closing: object) -> None:
         if closing != self._closing:
@@ -62,19 +65,20 @@ class Portraits:
             self.redraw_maps()
 
     def redraw_maps(self) -> None:
-        def reveal(panes: list[Any]) -> None:
+        def reveal(figures: list[Any]) -> None:
             if self._closing:
-                self.maps.objects = panes
+                self._maps.show(figures)
 
         if self._closing:
             self._draw(reveal, closing=True)
-        elif len(self.maps):
-            self.maps.objects = []
+        else:
+            self._maps.show([])
 
     def open_summary(self) -> None:
-        def reveal(panes: list[Any]) -> None:
-            self._body.objects = panes
+        def reveal(figures: list[Any]) -> None:
+            self._waiting.visible = False
+            self._summary.show(figures)
 
-        self._body.objects = [pn.pane.HTML("Drawing…", width=400, height=200)]
-        self.dialog.open = True
+        self._summary.show([])
+        self._waiting.visible = self.dialog.open = True
         self._draw(reveal, closing=False)

@@ -1,0 +1,175 @@
+"""The plots fit their room, and can be enlarged."""
+
+import re
+import subprocess
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from harness import LAPTOP, PANEL, ROOT, TDLAB, Server, Tab
+from tdlab import materials
+
+pytestmark = pytest.mark.browser
+PHONE, HALL = {"width": 390, "height": 844}, {"width": 1920, "height": 1080}
+VIEW = "[...Bokeh.index.query((view) => view.el == element)][0]"
+# Where a map's cell is in the window, and how large.
+CELL = f"""(element, [x, y]) => {{
+  const {{frame}} = {VIEW}, {{left, top}} = element.getBoundingClientRect()
+  const [x0, x1] = [x - 0.5, x + 0.5].map((each) => frame.x_scale.compute(each))
+  const [y0, y1] = [y - 0.5, y + 0.5].map((each) => frame.y_scale.compute(each))
+  return {{x: left + x0, y: top + y0, width: x1 - x0, height: y1 - y0}}
+}}"""
+FRAME = f"element => {{ const {{width, height}} = {VIEW}.frame.bbox; return [width, height] }}"
+STAR = f"""element => {{
+  const star = {VIEW}.model.renderers.find((each) => each.glyph.marker?.value == "star")
+  return star.data_source.data[star.glyph.size.field][0]
+}}"""
+POINTS = f"element => {VIEW}.model.renderers.at(-1).data_source.data.x[0].length"
+
+
+def link(name, **display):
+    preset = materials.by_name()[name]
+    return "#" + replace(preset, display={**preset.display, "pace": "fast", **display}).fragment()
+
+
+def eventually(page, check):
+    """Bokeh lays a plot out a little after its box has changed."""
+    for _ in range(100):
+        if check():
+            return
+        page.wait_for_timeout(100)
+    assert check()
+
+
+def inside(box, outer):
+    return all(
+        outer.get(start, 0) - 1 <= box[start]
+        and box[start] + box[size] <= outer.get(start, 0) + outer[size] + 1
+        for start, size in (("x", "width"), ("y", "height"))
+    )
+
+
+def fills(part, window):
+    box = part.bounding_box()
+    return inside(box, window) and all(box[size] > 0.8 * window[size] for size in window)
+
+
+def enlarge(within):
+    return within.get_by_role("button", name="Enlarge the plot")
+
+
+@pytest.mark.parametrize(("window", "least"), [(PHONE, 20), (LAPTOP, 45), (HALL, 70)])
+def test_the_summarys_map_is_whole_and_uses_the_room(open_tab, window, least):
+    tab = open_tab(link("cliff-sarsa"), viewport=window)
+    tab.wait_for("Finished")
+    if window == PHONE:
+        tab.page.keyboard.press("Escape")  # the sidebar is over the page
+    tab.button("Summary").dispatch_event("click")
+    dialog = tab.page.get_by_role("dialog")
+    expect(dialog.locator(".bk-Figure")).to_have_count(2, timeout=60_000)
+    curve, picture = dialog.locator(".bk-Figure").all()
+
+    def whole():
+        goal, box = picture.evaluate(CELL, [11, 3]), picture.bounding_box()
+        square = goal["width"] == pytest.approx(goal["height"], abs=0.1)
+        start = picture.evaluate(CELL, [0, 0])
+        return square and goal["width"] > least and inside(goal, box) and inside(start, box)
+
+    eventually(tab.page, whole)
+    assert inside(picture.bounding_box(), window)
+    assert inside(curve.bounding_box(), window)
+    goal = picture.evaluate(CELL, [11, 3])
+    assert picture.evaluate(STAR) == pytest.approx(0.7 * goal["width"])
+    tab.page.mouse.move(goal["x"] + goal["width"] / 2, goal["y"] + goal["height"] / 2)
+    expect(tab.page.locator(".bk-Tooltip")).to_contain_text(
+        re.compile(r"\(11, 3\).*the goal", re.S)
+    )
+
+    enlarge(dialog).last.click()
+    eventually(tab.page, lambda: fills(picture, window) and whole())
+    tab.page.keyboard.press("Escape")
+    expect(enlarge(dialog)).to_have_count(2)
+    tab.page.wait_for_timeout(500)  # a dialog fades as it closes
+    expect(dialog).to_be_visible()
+
+
+def test_a_live_plot_is_enlarged_by_keyboard_and_goes_on(tab):
+    curves = tab.page.locator(".curves")
+    plot, small = curves.locator(".bk-Figure").nth(1), curves.bounding_box()
+    enlarge(curves).nth(1).press("Enter")
+    eventually(tab.page, lambda: fills(plot, LAPTOP) and plot.evaluate(FRAME)[0] > 1100)
+    assert inside(curves.locator(".keys").bounding_box(), LAPTOP)
+    points = plot.evaluate(POINTS)
+    eventually(tab.page, lambda: plot.evaluate(POINTS) > points)
+    tab.page.keyboard.press("Tab")
+    expect(tab.button("Shrink the plot")).to_be_focused()
+    tab.page.keyboard.press("Escape")
+    eventually(tab.page, lambda: plot.evaluate(FRAME)[0] < small["width"])
+    assert inside(plot.bounding_box(), small)
+
+
+def test_seven_runs_leave_the_return_plot_its_height(open_tab):
+    tab = open_tab(viewport={"width": 1366, "height": 650}, has_touch=True)
+    lakes = [title for title in materials.presets() if title.startswith("Lake")][:7]
+    curves = tab.page.locator(".curves")
+    for count, title in enumerate(lakes, 1):
+        tab.choose("Preset", title)
+        expect(curves.locator(".keys b")).to_have_count(count, timeout=60_000)
+        tab.wait_for("Finished|Stopped")
+    plot, keys = curves.locator(".bk-Figure").nth(1), curves.locator(".keys")
+    assert plot.evaluate(FRAME)[1] > keys.bounding_box()["height"]
+    enlarge(curves).nth(1).tap()
+    eventually(tab.page, lambda: plot.evaluate(FRAME)[1] > 350)
+    assert keys.evaluate("keys => keys.scrollHeight <= keys.clientHeight")
+    tab.button("Shrink the plot").tap()
+    expect(enlarge(curves)).to_have_count(3)
+
+
+def test_a_reports_map_is_whole(browser, tmp_path):
+    subprocess.run([TDLAB, "run", "cliff-sarsa", "--out", tmp_path], check=True)
+    page = browser.new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    picture = page.locator(".bk-Figure").nth(1)
+    eventually(page, lambda: inside(picture.evaluate(CELL, [11, 3]), picture.bounding_box()))
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def study_page(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("materials")
+    (folder / "mine.toml").write_text(
+        'format = 1\ntitle = "<i>Mine</i>"\nabout = "<b>Look</b>"\n'
+        'world.kind = "cliff"\nagent.kind = "sarsa"\nrun.episodes = 5\nstudy.runs = 2'
+    )
+    command = (PANEL, "serve", str(ROOT / "tests" / "plots_page.py"))
+    with Server(command, path="/plots_page", cwd=folder) as server:
+        yield server.url
+
+
+@pytest.mark.parametrize(("window", "least"), [(PHONE, 220), (HALL, 450)])
+def test_a_card_opens_a_study_whose_plots_fit(browser, study_page, window, least):
+    tab = Tab(browser, study_page, viewport=window)
+    cards, plots = tab.page.locator(".card"), tab.page.locator(".bk-Figure")
+    expect(cards).to_have_count(13, timeout=60_000)
+    expect(cards.last).to_have_text("<i>Mine</i><b>Look</b>")
+    assert cards.locator("img").evaluate_all("all => all.map(e => e.naturalWidth > 0)") == 12 * [
+        True
+    ]
+
+    card = cards.filter(has_text="Figure 7.2")
+    card.press("Enter")
+    expect(plots).to_have_count(3, timeout=60_000)
+    eventually(tab.page, lambda: all(min(each.evaluate(FRAME)) > 220 for each in plots.all()))
+    for part in [*plots.all(), *cards.all(), *tab.page.locator(".bk-Legend").all()]:
+        box = part.bounding_box()
+        assert 0 <= box["x"] <= window["width"] - box["width"]
+    assert all(each.evaluate(FRAME)[0] > least for each in plots.all())
+
+    enlarge(tab.page).first.click()
+    card.dispatch_event("click")
+    title = f"element => {VIEW}?.model.title.text ?? ''"
+    eventually(tab.page, lambda: "3 runs" in plots.first.evaluate(title))
+    eventually(tab.page, lambda: fills(plots.first, window))
+    assert tab.errors == []
+    tab.close()
