@@ -1,6 +1,7 @@
 """What the page is told to show, against the library's own numbers."""
 
 import base64
+import contextlib
 import json
 import re
 from dataclasses import replace
@@ -18,6 +19,9 @@ from tdcore.worlds import WORLDS
 from tdlab import materials, summary
 from tdlab.display import Display
 from tdlab.frames import earlier_runs, inspection, layers, marks, tooltip
+from tdlab.frames.exits import exit_rewards
+from tdlab.frames.frame import Focus
+from tdlab.frames.presenter import Presenter
 from tdlab.frames.subjects import SUBJECTS, Surroundings
 from tdlab.page.curve_view import chart_range
 from tdlab.playback import activities
@@ -25,7 +29,7 @@ from tdlab.playback.lanes import RunLane
 from viewer import Viewer
 
 PRESETS = materials.presets()
-ENCODED = {"cells", "arrows", "segments", "ages", "dots", "codes"}
+ENCODED = {"cells", "arrows", "segments", "ages", "dots", "codes", "wedges"}
 OVERLAYS = {"routes": True, "mistakes": True, "exact_curves": True}
 
 
@@ -270,3 +274,146 @@ def test_an_agent_that_never_writes_to_q_is_not_scored_on_it():
     assert not own.start().finish().q.any()
     assert not any(frame.layer.shadings[0]["numbers"])
     assert not any("error" in chart.title for chart in frame.charts.charts)
+
+
+def read(text):
+    return float(text.replace("−", "-").replace(",", "").replace("k", "e3").removeprefix("mean "))
+
+
+def shades(layer, part="codes"):
+    return np.frombuffer(base64.b64decode(layer.shadings[0][part]), "u1")
+
+
+def layer_of(run, name, before=None):
+    truth = td.Truth.of(run)
+    return layers.shade([RunLane(run)], name, truth, truth.solution, before)
+
+
+def picture_of(activity, state="Paused"):
+    presenter = Presenter(activity, earlier_runs.Shelf(), lambda: None, lambda: True)
+    with contextlib.closing(presenter):
+        return presenter.frame(Display(), state, Focus(), 0).picture
+
+
+@pytest.mark.parametrize("kind", WORLDS.values())
+def test_a_cells_number_is_its_value_and_the_bar_reads_its_colour(kind):
+    world = kind()
+    run = td.Run(world, td.agents.QLearning(), gamma=world.usual_gamma, episodes=20, horizon=200)
+    lane, truth = RunLane(run.finish()), td.Truth.of(run)
+    learned, true = truth.learned_values(run), truth.solution
+    tables = {"learned": learned, "true": true.v, "error": learned - true.v}
+    tables |= {"q": run.q, "true_q": true.q, "visits": run.visits.sum(axis=1)}
+    for name, table in tables.items():
+        layer, values = layer_of(run, name), table[lane.shown_states].ravel()
+        texts, codes = (
+            layer.shadings[0]["numbers"],
+            shades(layer, "wedges" if "q" in name else "codes"),
+        )
+        shown = np.flatnonzero(texts)
+        assert len(shown) >= 2
+        assert np.array_equal(shown, np.flatnonzero(codes != 255))
+        printed = [read(texts[each]) for each in shown]
+        assert_allclose(printed, values[shown], rtol=6e-3, atol=6e-4 * layer.scale.reach)
+        places, labels = zip(*sorted(layer.scale.bar()["ticks"]), strict=True)
+        along = np.log10 if name == "visits" else np.array
+        on_the_bar = np.interp(along(values[shown]), along(list(map(read, labels))), places)
+        assert_allclose(codes[shown], on_the_bar, atol=0.51)
+        if name != "visits":  # the middle shade stands for 0
+            assert (np.sign(values[shown]) * (codes[shown] - 127.0) >= 0).all()
+
+
+def test_the_true_values_are_told_apart_and_keep_their_colours_when_learned():
+    run = td.Run(td.worlds.GaussianGrid(), td.agents.QLearning()).finish()
+    true, acts = shades(layer_of(run, "true")), RunLane(run).acts_here
+    assert np.ptp(true[acts]) > 50  # on a scale from −10 to 10 it would be 24
+    run.q[:] = td.Truth.of(run).solution.q
+    run.q[0], run.q[1] = -40, 300
+    assert np.array_equal(shades(layer_of(run, "learned"))[2:], true[2:])
+
+
+@pytest.mark.parametrize("name", ["learned", "q", "error"])
+def test_the_scale_seldom_changes_while_learning(name):
+    run, scales = td.Run(td.worlds.Cliff(), td.agents.QLearning(alpha=0.5), gamma=1), [None]
+    while not run.finished:
+        run.advance(episodes=1)
+        if (scale := layer_of(run, name, scales[-1]).scale) != scales[-1]:
+            scales.append(scale)
+    assert len(scales) == len(set(scales)) < 10
+
+
+def test_the_error_scale_closes_in_but_leaves_rounding_errors_pale():
+    run = td.Run(td.worlds.Cliff(), td.agents.QLearning(), gamma=1)
+    wide, true = layer_of(run, "error").scale, td.Truth.of(run).solution.q
+    run.q[:] = true + 0.9
+    assert (wide.reach, layer_of(run, "error", wide).scale.reach) == (15, 1)
+    run.q[:] = true + 1e-9
+    assert set(shades(layer_of(run, "error", wide))) == {127, 255}
+
+
+@pytest.mark.parametrize("value", [0, 1e-320, 1e308, -1e308, np.inf, np.nan])
+@pytest.mark.parametrize("name", ["learned", "q", "error"])
+def test_any_values_have_a_scale_with_or_without_an_exact_answer(name, value):
+    run = td.Run(td.worlds.FrozenLake(), td.agents.QLearning())
+    lane, truth = RunLane(run), td.Truth.of(run)
+    lane.q, lane.values = np.full(run.q.shape, value), lambda _: np.full(len(run.q), value)
+    for solution in (None, truth.solution):
+        bar = layers.shade([lane], name, truth, solution).scale.bar()
+        assert 0 <= bar["ends"][0] < bar["ends"][1] <= 254
+        assert 2 <= len(bar["ticks"]) < 20
+        assert not mentions_nan(bar)
+
+
+@pytest.mark.parametrize("kind", WORLDS.values())
+def test_an_ending_shows_what_the_table_pays_for_it(kind):
+    lane = RunLane(td.Run(kind(), td.agents.Sarsa()))
+    table, shown = lane.world.table, exit_rewards(lane)
+    ends = table.terminated & (table.probability > 0) & table.offered[..., None]
+    ends &= lane.acts_here[:, None, None] & ~lane.acts_here[table.next_state]
+    for state, reward in zip(table.next_state[ends], table.reward[ends], strict=True):
+        assert read(shown[state]) == pytest.approx(reward, rel=5e-3)
+    assert not any(lane.acts_here[cell] for cell in shown)
+
+
+def test_a_cliff_shows_its_reward_and_a_noisy_ending_its_mean():
+    def shown(world):
+        return exit_rewards(RunLane(td.Run(world, td.agents.Sarsa())))
+
+    assert shown(td.worlds.Cliff()) == dict.fromkeys(range(37, 47), "−100") | {47: "−1"}
+    assert shown(td.worlds.MaximizationBias()) == {0: "mean −0.1", 3: "0"}
+
+
+@pytest.mark.parametrize(
+    ("world", "starts"),
+    [(td.worlds.from_text("S.S\n.SG"), [0, 2, 4]), (td.worlds.Taxi(), [])],
+)
+def test_every_start_is_marked_unless_all_cells_are(world, starts):
+    lane = RunLane(td.Run(world, td.agents.Sarsa()))
+    assert marks.describe_scene(lane, Display(), [], False)["starts"] == starts
+
+
+def test_a_change_stays_on_the_timeline_when_wound_back_before_it():
+    learning = activities.start(experiment(td.worlds.Cliff(), td.agents.Sarsa()))
+    learning.run.advance(steps=30)
+    learning.run.change(agent=td.agents.Sarsa(alpha=0.3))
+    learning.run.advance(steps=20)
+    learning.seek(1)
+    picture = picture_of(learning)
+    assert picture["timeline"] == [1, 50, [30]]
+    assert picture["status"].endswith(" 1 step in all")
+
+
+def test_back_and_extend_are_idle_where_they_would_do_nothing():
+    def idle(plan, steps):
+        activity = activities.start(plan)
+        activity.head_for(steps, 60)
+        return picture_of(activity)["idle"]
+
+    cliff, sarsa = td.worlds.Cliff(), td.agents.Sarsa()
+    assert idle(experiment(cliff, sarsa), 0) == ["back"]
+    assert idle(experiment(cliff, sarsa), 1) == []
+    assert idle(PRESETS["Race: SARSA against Q-learning"].experiment, 1) == ["back"]
+    assert idle(experiment(cliff, td.planning.ValueIteration()), 1) == ["back", "extend"]
+    longest = td.RunSettings.declared()["episodes"].page_limit
+    assert idle(experiment(cliff, sarsa, episodes=longest), 1) == ["extend"]
+    (diverging,) = (each for title, each in PRESETS.items() if "diverges" in title)
+    assert idle(diverging.experiment, 10**9) == ["extend"]

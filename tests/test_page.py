@@ -39,8 +39,8 @@ def colour(tab, x, y):
 def test_the_first_screen_learns_fits_and_stays_local(tab, server):
     tab.wait_for(r"Playing · Episode \d\d of 500")
     plots = tab.page.locator(".bk-Figure").all()
-    assert len(plots) == 4
-    for part in [*plots, tab.button("Play"), tab.page.locator(".legend")]:
+    assert len(plots) == 3
+    for part in [*plots, tab.canvas, tab.button("Play"), tab.page.locator(".legend")]:
         box = part.bounding_box()
         assert box["x"] + box["width"] <= 1366
         assert box["y"] + box["height"] <= 768
@@ -150,7 +150,7 @@ def test_a_large_grid_is_shown_whole_and_zooms(tab):
     tab.drag("Width", 1)
     tab.drag("Height", 1)
     expect(tab.page.locator(".hint")).to_contain_text("zoom in")
-    expect(tab.page.locator(".board")).to_have_css("--rows", "100")
+    expect(tab.canvas).to_have_accessible_name(re.compile("100 by 100 cells"))
     tab.page.wait_for_timeout(500)
     tab.point_at(97, 98, 100, 100)
     expect(tab.page.locator(".tooltip")).to_contain_text("(97, 98)")
@@ -174,7 +174,7 @@ def test_dark_theme_at_tablet_width(open_tab):
     tab = open_tab(viewport={"width": 768, "height": 1024})
     tab.page.get_by_role("button", name=re.compile("theme", re.I)).click()
     expect(tab.page.locator(".view.dark")).to_be_visible()
-    for part in [*tab.page.locator(".bk-Figure").all(), tab.button("Summary")]:
+    for part in [*tab.page.locator(".bk-Figure").all(), tab.canvas, tab.button("Summary")]:
         box = part.bounding_box()
         assert box["x"] >= 280
         assert box["x"] + box["width"] <= 768

@@ -64,12 +64,15 @@ class Display(Settings):
             "reward": "Reward",
             "learned": "Learned value",
             "true": "True value",
+            "q": "Learned Q, in wedges",
+            "true_q": "True Q, in wedges",
             "error": "Error: learned − true",
             "visits": "Visits",
         },
         group="Exact answer",
         label="Colour the grid by",
-        doc="The two values and the error share one colour scale.",
+        doc="The colours span the true values, and a learned value has the colour of an equal true "
+        "one. The error has its own scale. Blue is positive, and orange negative.",
     )
     truth = Choice(
         "own",

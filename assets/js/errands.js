@@ -34,17 +34,17 @@ function keyRows(plots) {
 }
 
 export const ERRANDS = {
-  announce: (board, text) => announce(text),
+  announce: (grid, text) => announce(text),
 
   dismiss,
 
-  saveText(board, name, text) {
+  saveText(grid, name, text) {
     const mark = name.endsWith(".csv") ? "\ufeff" : ""  // or Excel does not read it as UTF-8
     saveBlob(name, new Blob([mark, text], {type: "application/octet-stream"}))
   },
 
   // A page that is not served securely has no clipboard, so the link is shown as well.
-  async copyLink(board, fragment) {
+  async copyLink(grid, fragment) {
     const field = Object.assign(element("input", ""), {value: `${location.href.split("#")[0]}#${fragment}`, readOnly: true, ariaLabel: "Link"})
     const copied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false)
     announce(copied ? "The link is copied." : "Copy this link:", {field})
@@ -52,14 +52,14 @@ export const ERRANDS = {
   },
 
   // With no plots named, the grid.
-  savePicture(board, name, ids) {
-    const plots = ids.length ? ids.map((id) => board.plot.document.get_model_by_id(id)) : [board.plot]
-    const parts = plots.map((plot) => Bokeh.index.get_one(plot).export("png").canvas)
+  savePicture(grid, name, ids) {
+    const plots = ids.map((id) => grid.channel.document.get_model_by_id(id))
+    const parts = ids.length ? plots.map((plot) => Bokeh.index.get_one(plot).export("png").canvas) : [grid.board.snapshot()]
     const sheet = element("canvas", ""), ratio = devicePixelRatio, rows = keyRows(plots)
     sheet.width = Math.max(...parts.map((part) => part.width))
     sheet.height = parts.reduce((sum, part) => sum + part.height, 16 * ratio * rows.length)
     const context = sheet.getContext("2d")
-    context.fillStyle = board.channel.dark ? "#121212" : "white"
+    context.fillStyle = grid.channel.dark ? "#121212" : "white"
     context.fillRect(0, 0, sheet.width, sheet.height)
     let top = 0
     for (const part of parts) {
@@ -69,9 +69,6 @@ export const ERRANDS = {
     for (const [row, [fill, text]] of rows.entries()) {
       const style = {size: 12 * ratio, fill, align: "left", most: sheet.width - 16}
       print({context}, text, 8, top + 16 * ratio * (row + 0.5), style)
-    }
-    for (const layer of ids.length ? [] : [board.ground, board.canvas]) {
-      context.drawImage(layer, ratio * board.plot.min_border_left, ratio * board.plot.min_border_top)
     }
     sheet.toBlob((blob) => saveBlob(name, blob))
   },

@@ -9,14 +9,15 @@ const sideways = (pen) => ({...pen, x: (cell) => 20 * cell})
 const moved = (pen, size, x, y) => ({...pen, size, x: () => x, y: () => y})
 
 function legendArrow(pen, code) {
-  drawArrows(moved(pen, 38, 0, 10), [code], {ownMoves: {}, moves: [[1, 0]], actions: 1}, [0])
+  const scale = pen.context.getTransform().a / devicePixelRatio // arrows are stamped without the transform
+  drawArrows(moved(pen, 38 * scale, 0, 10 * scale), [code], {ownMoves: {}, moves: [[1, 0]], actions: 1}, [0])
 }
 
 function legendRoute(pen, best) {
   drawRoute({...pen, x: (cell) => 17 * cell + (best ? -4 : 4), y: () => (best ? 6 : 14)}, [0, 1], best)
 }
 
-// Each name that frames.py can ask for stands for one entry or more.
+// Each name that frames/marks.py can ask for stands for one entry or more.
 const LEGEND = {
   start: {"start": (pen) => drawStart(pen, 0)},
   agent: {"agent": (pen) => drawEnd(pen, 0, false)},
@@ -47,10 +48,11 @@ const LEGEND = {
   mistake: {"greedy action is not best": (pen) => drawMistakes({...moved(pen, 36, 6, 14), across: 22, down: 22}, [0])},
 }
 
-export function legendEntries(names, colours) {
+export function legendEntries(names, colours, emphasis) {
   return names.flatMap((name) => Object.entries(LEGEND[name])).map(([label, draw]) => {
-    const canvas = element("canvas", ""), context = clearedContext(canvas, 20, 20)
-    draw({context, colours, size: 21, across: 21, down: 21, x: () => 10, y: () => 10})
+    const canvas = element("canvas", ""), context = clearedContext(canvas, 20 * emphasis, 20 * emphasis)
+    context.scale(emphasis, emphasis)
+    draw({context, colours, emphasis: 1, size: 21, across: 21, down: 21, x: () => 10, y: () => 10})
     return element("span", "", canvas, label)
   })
 }

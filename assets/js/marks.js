@@ -10,10 +10,10 @@ export const LONGEST = 63
 
 const LONE_ARROW = [[-0.32, 0.28], [0.42, 0], [-0.32, -0.28]]
 
-function arrowShape(code) {
+function arrowShape(code, emphasis) {
   if (!(code & TRIED)) return [[0.26, 0.06], [0.38, 0], [0.26, -0.06]]
   const tip = 0.22 + 0.25 * (code & LONGEST) / LONGEST
-  const [shaft, head, neck] = code & GREEDY ? [0.04, 0.12, tip - 0.19] : [0.018, 0.065, tip - 0.11]
+  const [shaft, head, neck] = code & GREEDY ? [0.04 * emphasis, 0.12, tip - 0.19] : [0.018 * emphasis, 0.065, tip - 0.11]
   return [
     [0.06, shaft], [neck, shaft], [neck, head], [tip, 0], [neck, -head], [neck, -shaft], [0.06, -shaft],
   ]
@@ -26,9 +26,9 @@ function stamp(pen, code, move, lone) {
   const byCode = stamps.get(move) ?? stamps.set(move, []).get(move), key = code + 256 * lone
   if (!byCode[key]) {
     const side = Math.ceil(pen.size * devicePixelRatio), image = new OffscreenCanvas(side, side)
-    const small = {context: image.getContext("2d")}, path = new Path2D()
+    const small = {context: image.getContext("2d"), emphasis: pen.emphasis}, path = new Path2D()
     const ink = pen.colours.ink, greedy = code & GREEDY, [dx, dy, letter] = move
-    addShape(path, side / 2, side / 2, move, side, lone ? LONE_ARROW : arrowShape(code))
+    addShape(path, side / 2, side / 2, move, side, lone ? LONE_ARROW : arrowShape(code, pen.emphasis))
     if (letter) {
       const size = side * (greedy ? 0.3 : 0.14 + 0.08 * (code & LONGEST) / LONGEST)
       const alpha = greedy ? 1 : code & TRIED ? 0.6 : 0.25
@@ -44,8 +44,8 @@ function stamp(pen, code, move, lone) {
 }
 
 export function drawArrows(pen, codes, scene, cells) {
-  const lone = pen.size < FOUR_ARROWS_PX, ratio = devicePixelRatio
-  const style = `${pen.size} ${pen.colours.ink} ${ratio}`
+  const lone = pen.oneArrow || pen.size < FOUR_ARROWS_PX, ratio = devicePixelRatio
+  const style = `${pen.size} ${pen.emphasis} ${pen.colours.ink} ${ratio}`
   if (stamps.style != style || stamps.scene != scene) stamps.clear()
   Object.assign(stamps, {style, scene})
   pen.context.save()
@@ -66,7 +66,7 @@ export function drawArrows(pen, codes, scene, cells) {
 
 // A segment is two cells. One that is longer than a move, as after a gust or a fall, is thin.
 export function drawPaths(pen, segments, ages, count) {
-  const {context} = pen, thick = Math.min(Math.max(0.75, pen.size * 0.13), 7)
+  const {context} = pen, thick = Math.min(Math.max(0.75, pen.size * 0.13), 7) * Math.sqrt(pen.emphasis)
   context.fillStyle = context.strokeStyle = pen.colours.path
   let painting = -1
   for (let index = 0; index < ages.length; index++) {
@@ -94,11 +94,11 @@ export function drawRoute(pen, cells, best) {
   for (const cell of cells) path.lineTo(pen.x(cell) + shift, pen.y(cell) + shift)
   const width = Math.min(Math.max(2, 0.08 * pen.size), 4), colour = pen.colours[best ? "best" : "greedy"]
   paint(pen, path, {stroke: pen.colours.halo, width: width + 2, alpha: 0.7})
-  pen.context.setLineDash(best ? [2 * width, width] : [])
+  pen.context.setLineDash(best ? [2 * width * pen.emphasis, width * pen.emphasis] : [])
   paint(pen, path, {stroke: colour, width})
   pen.context.setLineDash([])
   const end = new Path2D()
-  end.arc(pen.x(cells.at(-1)) + shift, pen.y(cells.at(-1)) + shift, 1.3 * width, 0, 2 * Math.PI)
+  end.arc(pen.x(cells.at(-1)) + shift, pen.y(cells.at(-1)) + shift, 1.3 * width * pen.emphasis, 0, 2 * Math.PI)
   paint(pen, end, {fill: colour})
 }
 
@@ -148,7 +148,7 @@ export function drawPassenger(pen, cell) {
 }
 
 export function drawDots(pen, cells) {
-  const radius = Math.min(Math.max(1.2, pen.size * 0.13), 7)
+  const radius = Math.min(Math.max(1.2, pen.size * 0.13), 7) * Math.sqrt(pen.emphasis)
   pen.context.fillStyle = pen.colours.path
   for (const cell of cells) {
     if (pen.size >= ONE_ARROW_PX) pen.context.fill(circle(pen, cell, radius))
@@ -162,34 +162,38 @@ export function drawGoal(pen, cell) {
     return [radius * Math.cos(angle), radius * Math.sin(angle)]
   })
   const path = new Path2D()
-  addShape(path, pen.x(cell), pen.y(cell), [0, -1], Math.min(Math.max(pen.size, 14), 64), points)
+  addShape(path, pen.x(cell), pen.y(cell), [0, -1], Math.min(Math.max(pen.size, 14), 64 * pen.emphasis), points)
   paint(pen, path, {stroke: "#16181d", width: 1.6, fill: pen.colours.goal})
 }
 
 // The two circles differ in size as well as colour, for those who cannot tell red from green.
 export function drawStart(pen, cell) {
-  const path = circle(pen, cell, Math.min(Math.max(4, pen.size * 0.2), 11))
+  const path = circle(pen, cell, Math.min(Math.max(4, pen.size * 0.2), 11 * pen.emphasis))
   paint(pen, path, {stroke: pen.colours.halo, width: 2, fill: pen.colours.start})
 }
 
 export function drawEnd(pen, cell, success) {
-  const path = circle(pen, cell, Math.min(Math.max(7, pen.size * 0.41), 27))
+  const path = circle(pen, cell, Math.min(Math.max(7, pen.size * 0.41), 27 * pen.emphasis))
   const width = Math.min(Math.max(2, pen.size * 0.07), 4)
   paint(pen, path, {stroke: pen.colours.end, width, fill: success && pen.colours.end})
 }
 
-export function drawMarks(pen, scene, picture) {
-  if (picture.changed) drawChanged(pen, decode(picture.changed), decode(picture.strengths, Uint8Array))
-  if (picture.mistakes) drawMistakes(pen, decode(picture.mistakes))
+// What covers a whole cell is drawn with `whole`, and the rest with a pen that keeps off the numbers.
+export function drawMarks(whole, pen, scene, picture) {
+  if (picture.changed) drawChanged(whole, decode(picture.changed), decode(picture.strengths, Uint8Array))
+  if (picture.mistakes) drawMistakes(whole, decode(picture.mistakes))
   drawPaths(pen, decode(picture.segments), decode(picture.ages, Uint8Array), picture.pathsShown)
   drawDots(pen, decode(picture.dots))
   if (picture.arrows && pen.size >= ONE_ARROW_PX) {
     drawArrows(pen, decode(picture.arrows, Uint8Array), scene, pen.visible)
   }
-  if (picture.end != null) drawEnd(pen, picture.end, picture.success)
+  // An ending has no wedges to keep off.
+  const penIn = (cell) => (pen.oneArrow && scene.kinds[cell] ? whole : pen)
+  if (picture.end != null) drawEnd(penIn(picture.end), picture.end, picture.success)
   // A goal that the agent can act in keeps its arrows in view.
-  for (const goal of picture.goals) drawGoal(scene.kinds[goal] ? pen : {...pen, size: 0.4 * pen.size}, goal)
-  if (picture.start != null) drawStart(pen, picture.start)
+  for (const goal of picture.goals) drawGoal(scene.kinds[goal] ? penIn(goal) : {...pen, size: 0.4 * pen.size}, goal)
+  for (const start of scene.starts) drawStart(pen, start)
+  if (picture.start != null && !scene.starts.includes(picture.start)) drawStart(pen, picture.start)
   if (picture.bestRoute) drawRoute(pen, decode(picture.bestRoute), true)
   if (picture.greedyRoute) drawRoute(pen, decode(picture.greedyRoute), false)
   if (picture.passenger != null) drawPassenger(pen, picture.passenger)

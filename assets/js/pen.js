@@ -1,5 +1,5 @@
 // What the painters draw with. A `pen` holds the context, the colours, the size of a cell in pixels,
-// and x(cell) and y(cell), the cell's centre.
+// x(cell) and y(cell), the cell's centre, and the emphasis, which thickens lines and enlarges type.
 
 export const FOUR_ARROWS_PX = 20
 export const ONE_ARROW_PX = 7
@@ -9,7 +9,7 @@ export function paint(pen, path, {fill, stroke, width = 1, alpha = 1}) {
   context.globalAlpha = alpha
   if (stroke) {
     context.strokeStyle = stroke
-    context.lineWidth = width
+    context.lineWidth = width * pen.emphasis
     context.stroke(path)
   }
   if (fill) {
@@ -19,9 +19,14 @@ export function paint(pen, path, {fill, stroke, width = 1, alpha = 1}) {
   context.globalAlpha = 1
 }
 
-export function print({context}, text, x, y, {size, fill, alpha = 1, bold = false, align = "center", most}) {
+export function print({context}, text, x, y, {size, fill, alpha = 1, bold = false, align = "center", most, halo}) {
   context.font = `${bold ? "bold " : ""}${size}px sans-serif`
   Object.assign(context, {textAlign: align, textBaseline: "middle", fillStyle: fill, globalAlpha: alpha})
+  if (halo) {
+    Object.assign(context, {strokeStyle: halo, lineWidth: size / 4, lineJoin: "round", globalAlpha: 0.7})
+    context.strokeText(text, x, y, most)
+    context.globalAlpha = alpha
+  }
   context.fillText(text, x, y, most)
   context.globalAlpha = 1
 }

@@ -1,20 +1,25 @@
-// Hovering, selecting and painting on the board, by pointer or by keyboard.
-// `cellAt` gives the cell at a point, or null. `beside` gives the centre of a cell's neighbour.
+// Reading, selecting, painting and driving on a board, by mouse, finger or keyboard.
 
-import {element} from "./dom.js"
+import {sendKey} from "./shortcuts.js"
+import {Tooltip} from "./tooltip.js"
 
 const ARROW_MOVES = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}
+const CLICK_PX = 5, TAP_PX = 12, SWIPE_PX = 24
 
 export class Pointer {
-  constructor(board, channel, cellAt, beside, repaint) {
-    Object.assign(this, {channel, cellAt, beside, repaint, cursor: null, stroke: null, strokes: 0})
-    this.tooltip = Object.assign(element("div", "tooltip"), {role: "tooltip", hidden: true})
-    board.addEventListener("pointerdown", (event) => this.press(event, board), {capture: true})
-    board.addEventListener("pointermove", (event) => this.move(event))
-    board.addEventListener("pointerup", (event) => this.release(event), {capture: true})
-    board.addEventListener("pointerleave", (event) => { if (event.pointerType == "mouse") this.hover(null) })
-    board.addEventListener("keydown", (event) => this.type(event), {capture: true})
-    board.addEventListener("focusout", () => { if (this.cursor != null) this.point(null) })
+  constructor(board, channel, repaint) {
+    Object.assign(this, {board, channel, repaint, cursor: null, stroke: null, strokes: 0})
+    this.tooltip = new Tooltip()
+    const on = (name, react) => board.marks.addEventListener(name, react)
+    on("pointerdown", (event) => this.press(event))
+    on("pointermove", (event) => this.move(event))
+    on("pointerup", (event) => this.release(event))
+    on("pointercancel", () => this.abandon())
+    on("pointerleave", (event) => { if (event.pointerType != "touch") this.hover(null) })
+    on("keydown", (event) => this.type(event))
+    on("focusout", () => { if (this.cursor != null) this.point(null) })
+    // A finger never leaves, so what it has read stays until the next touch.
+    addEventListener("pointerdown", (event) => { if (event.pointerType == "touch") this.hover(null) }, {capture: true})
   }
 
   // The cells to outline.
@@ -23,7 +28,7 @@ export class Pointer {
   }
 
   type(event) {
-    if (event.key in ARROW_MOVES) this.point(this.beside(this.cursor, ...ARROW_MOVES[event.key]))
+    if (event.key in ARROW_MOVES) this.point(this.board.beside(this.cursor, ...ARROW_MOVES[event.key]))
     else if (event.key != "Enter" || this.cursor == null) return
     else if (this.channel.brush) this.paint([this.cursor])
     else this.select(this.cursor)
@@ -32,7 +37,7 @@ export class Pointer {
   }
 
   point(at) {
-    this.cursor = at && (this.cellAt(at)?.cell ?? null)
+    this.cursor = at && (this.board.cellAt(at)?.cell ?? null)
     this.hover(at)
     this.repaint()
   }
@@ -46,25 +51,31 @@ export class Pointer {
     this.channel.selected = this.channel.selected == cell ? -1 : cell
   }
 
-  press(event, board) {
+  press(event) {
+    if (!event.isPrimary) return this.abandon() // a second finger makes it a pinch
+    if (event.button) return
     this.pressed = this.last = event
     this.cursor = null
-    this.hover(event)
-    if (!this.channel.brush || !this.cellAt(event) || event.button) return
-    event.stopPropagation() // or Bokeh would pan
-    board.setPointerCapture(event.pointerId)
-    this.stroke = new Set()
+    if (this.channel.brush && this.board.cellAt(event)) {
+      this.board.marks.setPointerCapture(event.pointerId)
+      this.stroke = new Set()
+    }
     this.move(event)
   }
 
+  abandon() {
+    this.stroke = this.pressed = null
+    this.repaint()
+  }
+
   move(event) {
-    this.hover(event)
+    if (event.pointerType != "touch") this.hover(event)
     if (!this.stroke) return
     // A quick drag skips cells, so the way from the last event is filled in.
     const {clientX: x, clientY: y} = this.last, [dx, dy] = [event.clientX - x, event.clientY - y]
     const count = Math.ceil(Math.hypot(dx, dy) / 2) || 1
     for (let index = 0; index <= count; index++) {
-      const place = this.cellAt({clientX: x + dx * index / count, clientY: y + dy * index / count})
+      const place = this.board.cellAt({clientX: x + dx * index / count, clientY: y + dy * index / count})
       if (place) this.stroke.add(place.cell)
     }
     this.last = event
@@ -72,31 +83,27 @@ export class Pointer {
   }
 
   release(event) {
-    const {pressed, stroke} = this, place = this.cellAt(event)
+    const {pressed, stroke} = this, place = this.board.cellAt(event), finger = event.pointerType == "touch"
     this.stroke = this.pressed = null
-    if (stroke) {
-      this.paint(stroke)
-    } else if (place && pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 5) {
+    if (stroke) return this.paint(stroke)
+    if (!pressed) return
+    const dx = event.clientX - pressed.clientX, dy = event.clientY - pressed.clientY, moved = Math.hypot(dx, dy)
+    if (place && moved < (finger ? TAP_PX : CLICK_PX)) {
+      this.hover(event)
       this.select(place.cell)
+    } else if (finger && this.channel.driving && moved >= SWIPE_PX) {
+      const [sideways, upright] = [dx < 0 ? "ArrowLeft" : "ArrowRight", dy < 0 ? "ArrowUp" : "ArrowDown"]
+      sendKey(this.channel, Math.abs(dx) > Math.abs(dy) ? sideways : upright)
     }
   }
 
   hover(event) {
-    const place = event && !this.channel.brush ? this.cellAt(event) : null
-    if (place) {
-      const shift = (position, room) => (position > room - 240 ? "calc(-100% - 14px)" : "14px")
-      const translate = `${shift(event.clientX, innerWidth)} ${shift(event.clientY, innerHeight)}`
-      Object.assign(this.tooltip.style, {left: `${event.clientX}px`, top: `${event.clientY}px`, translate})
-    } else {
-      this.tooltip.hidden = true
-    }
+    const place = event && !this.channel.brush ? this.board.cellAt(event) : null
+    this.tooltip.moveTo(place && event)
     this.channel.hovered = place?.number ?? -1
   }
 
   describe(cell) {
-    this.tooltip.hidden = !cell || this.channel.hovered < 0
-    if (this.tooltip.hidden) return
-    const rows = cell.rows.map((row) => element("tr", "", ...row.map((text) => element("td", "", text))))
-    this.tooltip.replaceChildren(...cell.lines.map((line) => element("div", "", line)), element("table", "", ...rows))
+    this.tooltip.show(cell)
   }
 }

@@ -1,9 +1,9 @@
 // The ground: each cell's colour, and what stands in the world.
 
 import {decode} from "./dom.js"
-import {addShape, box, circle, FOUR_ARROWS_PX, ONE_ARROW_PX, paint, print} from "./pen.js"
-
-const ROOM_TO_PRINT_PX = 38
+import {clearOfNumbers} from "./numbers.js"
+import {addShape, box, circle, FOUR_ARROWS_PX, ONE_ARROW_PX, paint} from "./pen.js"
+import {drawWedges} from "./wedges.js"
 
 // By their numbers in tdcore's `Cell`. Small cells are just coloured in.
 const KINDS = {
@@ -65,39 +65,32 @@ function drawShades(pen, scene, codes, palette) {
 }
 
 function drawLines(pen) {
-  const {context, visible} = pen
+  const {context, visible} = pen, width = Math.round(pen.emphasis)
   context.fillStyle = pen.colours.lines
   for (let x = pen.x(visible[0]) + pen.across / 2; x < pen.left + pen.width - 1; x += pen.across) {
-    context.fillRect(Math.round(x), pen.top, 1, pen.height)
+    context.fillRect(Math.round(x), pen.top, width, pen.height)
   }
   for (let y = pen.y(visible[0]) + pen.down / 2; y < pen.top + pen.height - 1; y += pen.down) {
-    context.fillRect(pen.left, Math.round(y), pen.width, 1)
+    context.fillRect(pen.left, Math.round(y), pen.width, width)
   }
 }
 
 export function drawGround(pen, scene, shading, palette) {
   if (!shading) return
   drawShades(pen, scene, decode(shading.codes, Uint8Array), palette)
+  if (shading.wedges) drawWedges(pen, scene, decode(shading.wedges, Uint8Array), palette)
   if (pen.size >= FOUR_ARROWS_PX) drawLines(pen)
   if (pen.size < ONE_ARROW_PX) return
 
-  const fill = pen.colours.ink, size = Math.min(Math.max(9, 0.17 * pen.size), 14)
+  const clear = shading.wedges ? pen : clearOfNumbers(pen, shading)
   for (const cell of pen.visible) {
-    KINDS[scene.kinds[cell]]?.draw(pen, cell)
-    const wind = scene.wind[cell % scene.width], number = shading.numbers?.[cell]
+    KINDS[scene.kinds[cell]]?.draw(clear, cell)
+    const wind = scene.wind[cell % scene.width]
     if (wind && !scene.kinds[cell]) drawWind(pen, cell, wind)
-    const left = pen.x(cell) - pen.across / 2 + 2, top = pen.y(cell) - pen.down / 2 + 0.5 * size + 3
-    if (number && pen.size >= ROOM_TO_PRINT_PX) {
-      print(pen, number, left, top, {size, fill, align: "left", most: Math.max(0.45 * pen.across, 24)})
-    }
-    if (cell in scene.labels) {
-      const y = top + 1.25 * size
-      print(pen, scene.labels[cell], left + 1, y, {size: 1.2 * size, fill, bold: true, align: "left"})
-    }
   }
   for (const [from, to] of scene.jumps) drawJump(pen, from, to)
   pen.context.fillStyle = pen.colours.wall
   for (const cell of scene.fences) {
-    pen.context.fillRect(pen.x(cell) + pen.across / 2 - 3, pen.y(cell) - pen.down / 2, 6, pen.down)
+    pen.context.fillRect(pen.x(cell) + pen.across / 2 - 3 * pen.emphasis, pen.y(cell) - pen.down / 2, 6 * pen.emphasis, pen.down)
   }
 }

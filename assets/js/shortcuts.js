@@ -1,7 +1,11 @@
+export function sendKey(channel, key) {
+  channel.key = `${(parseInt(channel.key) || 0) + 1}:${key.toLowerCase()}`
+}
+
 // Passes plain key presses to the server, which knows what they mean. Gives a way to stop.
 export function forwardKeys(channel) {
   const listening = new AbortController(), options = {capture: true, signal: listening.signal}
-  let presses = 0, tabbing = false
+  let tabbing = false
 
   // Ctrl+Z is Z, unless there is typing in a box to undo.
   function undoing(event) {
@@ -33,7 +37,7 @@ export function forwardKeys(channel) {
       event.stopPropagation()
       if (event.repeat && event.key == " ") return
     }
-    channel.key = `${++presses}:${undo ?? event.key.toLowerCase()}`
+    sendKey(channel, undo ?? event.key)
   }, options)
   addEventListener("keyup", (event) => {
     if (event.key == " " && isOurs(event)) event.preventDefault()

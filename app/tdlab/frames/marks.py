@@ -1,4 +1,4 @@
-"""Turn a lane into the small messages that assets/js/grid.js draws."""
+"""Turn a lane into the small messages that assets/js/board.js draws."""
 
 import base64
 from typing import Any
@@ -10,12 +10,14 @@ from tdcore import Solution, Truth, Update, greedy_route, route
 from tdcore.worlds import Cell, Grid
 from tdlab.display import Display
 from tdlab.frames.captions import slipped
+from tdlab.frames.exits import exit_rewards
 from tdlab.playback.lanes import Lane, RunLane, SweepLane
 from tdlab.plots import palette
 
 # An arrow is one byte: two flags and a length. Zero draws nothing.
 GREEDY, TRIED, LONGEST = 128, 64, 63
 MOST_MARKS = 50_000  # of the paths in one frame, newest first
+FEW_STARTS = 8
 CELL = "<u2"  # the page's grids have at most 100 × 100
 
 
@@ -37,6 +39,8 @@ def describe_scene(
         "ownMoves": {cell: [move[1:] for move in own] for cell, own in grid.own_moves.items()},
         "wind": grid.wind,
         "labels": dict(grid.labels),
+        "starts": _starts(lane),
+        "rewards": exit_rewards(lane),
         "jumps": grid.jumps,
         "fences": grid.fences,
         "titles": list(zip(titles, palette.RUNS, strict=False)),
@@ -44,12 +48,21 @@ def describe_scene(
     }
 
 
+def _starts(lane: Lane) -> list[int]:
+    """None where an episode can begin just anywhere: then only its own start is marked."""
+    starts, acting = (
+        np.unique(np.flatnonzero(states) // lane.grid.sheets)
+        for states in (lane.world.table.start, lane.acts_here)
+    )
+    return [] if len(starts) == len(acting) > FEW_STARTS else starts.tolist()
+
+
 def _legend(lane: Lane, display: Display, inspecting: bool) -> list[str]:
     """The marks that can appear, by their names in assets/js/legend.js."""
     grid, learns, has_q = lane.grid, isinstance(lane, RunLane), lane.q is not None
     arrows, greedy = display.arrows and lane.knows_policy, has_q and lane.knows_policy
     shown = {
-        "start": learns or np.count_nonzero(lane.world.table.start) == 1,
+        "start": learns or bool(_starts(lane)),
         "agent": learns,
         "success": learns and lane.world.goals.any(),
         "goal": bool(grid.goal_cells(0)),
@@ -75,8 +88,6 @@ def arrow_codes(lane: Lane) -> NDArray[np.uint8]:
     """Lengths compare the actions within one cell, so sign and scale do not matter."""
     states = lane.shown_states
     offered = lane.world.offered[states]
-    acts_here = lane.grid.cells.ravel() == Cell.FREE
-    acts_here |= lane.world.table.start[states] > 0
     tried: Any = True
     if lane.q is None:
         share = lane.policy(states)
@@ -90,7 +101,7 @@ def arrow_codes(lane: Lane) -> NDArray[np.uint8]:
             tried = lane.visits[states] > 0
     length = (1 + np.clip(share, 0, 1) * (LONGEST - 1)).astype(np.uint8)
     codes = length + TRIED * tried + GREEDY * lane.favoured(states)
-    return (codes * (offered & acts_here[:, None])).astype(np.uint8)
+    return (codes * (offered & lane.acts_here[states, None])).astype(np.uint8)
 
 
 def path_segments(paths: list[NDArray[Any]], grid: Grid) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -119,9 +130,8 @@ def describe_marks(lane: Lane, paths_shown: int, arrows: bool) -> dict[str, Any]
         "pathsShown": paths_shown,
         "goals": grid.goal_cells(sheet),
     }
-    starts = np.flatnonzero(lane.world.table.start)
-    if paths or len(starts) == 1:
-        marks["start"] = int(paths[-1][0] if paths else starts[0])
+    if paths:
+        marks["start"] = int(paths[-1][0])
     if step:
         marks["end"] = step.next_state // grid.sheets
         marks["success"] = bool(step.terminated and lane.world.goals[step.next_state])

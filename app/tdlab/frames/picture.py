@@ -7,6 +7,7 @@ from tdlab.frames import layers, marks, tooltip
 from tdlab.frames.frame import Frame
 from tdlab.frames.memo import Memo
 from tdlab.frames.moment import Moment
+from tdlab.frames.scales import Scale
 
 OVERLAY_REST = 12  # seconds of reuse for each second that the overlays took to work out
 
@@ -18,6 +19,7 @@ class Picture:
         self._titles, self._memo = titles, Memo()
         self._overlays: list[dict[str, Any]] = []
         self._overlays_due = 0.0
+        self._scale: Scale | None = None
 
     def add_to(self, frame: Frame, moment: Moment) -> None:
         lanes, display, focus, first = moment.lanes, moment.display, moment.focus, moment.lanes[0]
@@ -36,7 +38,8 @@ class Picture:
         index, cell = divmod(focus.hovered, first.grid.cells.size)
         if 0 <= index < len(lanes):
             examiner = moment.examiner
-            known = examiner.solution if _compares(moment) or display.layer == "learned" else None
+            of_values = _compares(moment) or display.layer in ("learned", "q")
+            known = examiner.solution if of_values else None
             frame.picture["cell"] = tooltip.describe_cell(lanes[index], cell, known, examiner.truth)
 
     def _refresh_overlays(self, frame: Frame, moment: Moment) -> None:
@@ -48,8 +51,11 @@ class Picture:
             self._overlays = [
                 marks.describe_overlays(each, display, truth, solution) for each in lanes
             ]
-            if restyled or display.layer not in ("reward", "true"):
-                frame.layer = layers.shade(lanes, display.layer, truth, solution)
+            if self._memo.changed("scale", display.layer, lanes[0].world, solution):
+                self._scale = None
+            if restyled or display.layer not in layers.STILL:
+                frame.layer = layers.shade(lanes, display.layer, truth, solution, self._scale)
+                self._scale = frame.layer.scale
             self._overlays_due = began + OVERLAY_REST * (time.monotonic() - began)
 
 
@@ -57,7 +63,7 @@ def _compares(moment: Moment) -> bool:
     """Whether anything in view comes from the exact answer."""
     display = moment.display
     judged = moment.lanes[0].q is not None and (display.routes or display.mistakes)
-    return judged or display.layer in ("true", "error") or moment.focus.selected >= 0
+    return judged or display.layer in layers.EXACT or moment.focus.selected >= 0
 
 
 def _caption(moment: Moment) -> str:

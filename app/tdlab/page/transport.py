@@ -27,7 +27,7 @@ KEYS_HELP = "Keys: Space, B back, S step, N next, R restart, E extend"
 class Transport:
     """The buttons never change, since each change has Panel lay out every plot again.
 
-    assets/css/grid.css lights and dims them through CSS variables instead.
+    assets/css/grid.css lights, dims and sizes them through CSS variables instead.
     """
 
     def __init__(self, handlers: dict[str, Callable[[], None]]) -> None:
@@ -36,7 +36,7 @@ class Transport:
 
     @staticmethod
     def _button(name: str, handler: Callable[[], None]) -> pmui.Button:
-        variable = f"--{name.split()[0].lower()}"
+        word = name.split()[0].lower()
         return pmui.Button(
             label=name,
             icon=ACTIONS[name].icon,
@@ -44,6 +44,14 @@ class Transport:
             on_click=lambda _: handler(),
             variant="outlined",
             size="small",
-            sx={"backgroundColor": f"var({variable}-lit)", "opacity": f"var({variable}-dim)"},
+            css_classes=[word],
+            sx={
+                "backgroundColor": f"var(--{word}-lit)",
+                "opacity": f"var(--{word}-dim)",
+                "fontSize": "var(--button-type)",
+                "minWidth": 0,
+                "paddingInline": "var(--button-padding)",
+                "& .MuiButton-startIcon": {"display": "var(--button-icon)"},
+            },
             margin=0,
         )

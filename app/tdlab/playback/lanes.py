@@ -11,7 +11,7 @@ from tdcore.exact.model import Mask, Values
 from tdcore.explaining.truth import has_no_estimate
 from tdcore.planning import Sweep
 from tdcore.policies import greedy_mask
-from tdcore.worlds import Grid, World
+from tdcore.worlds import Cell, Grid, World
 
 
 def acts_on_q(run: Run) -> bool:
@@ -31,6 +31,12 @@ class Lane(ABC):
     def grid(self) -> Grid:
         assert self.world.grid is not None
         return self.world.grid
+
+    @property
+    def acts_here(self) -> Mask:
+        """The states in which a step can begin."""
+        free = (self.grid.cells.ravel() == Cell.FREE).repeat(self.grid.sheets)
+        return free | (self.world.table.start > 0)
 
     @property
     def shown_states(self) -> slice:

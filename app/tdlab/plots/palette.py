@@ -30,6 +30,15 @@ def diverging(dark: bool) -> list[str]:
     return list(interp_palette(stops, 255))
 
 
+def signed(dark: bool) -> list[str]:
+    """As `diverging`, but the hue turns too, so that values of one sign can be told apart."""
+    if dark:
+        stops = "#c9402f #b85c12 #86591a #4d4322 #24262b #1f4a42 #17687a #2674c4 #6a66dd"
+    else:
+        stops = "#e2583a #f08c3a #f8bd68 #fbe6b0 #f6f6f4 #c9ebd9 #84cbdc #4f9be0 #7379dc"
+    return list(interp_palette(stops.split(), 255))
+
+
 def wall(dark: bool) -> str:
     return "#8a8f99" if dark else "#474b54"
 
