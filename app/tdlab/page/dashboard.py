@@ -14,10 +14,10 @@ from tdlab.frames.frame import Frame
 from tdlab.frames.stage import TabStage
 from tdlab.page.curve_view import CurveView
 from tdlab.page.grid_view import GridView
-from tdlab.page.header import header_controls
+from tdlab.page.header import Header
 from tdlab.page.mailbox import Mailbox
 from tdlab.page.sharing import Sharing
-from tdlab.page.shell import build_page
+from tdlab.page.shell import Shell
 from tdlab.page.sidebar import Sidebar
 from tdlab.page.summary_view import Portraits
 from tdlab.page.tabs import Desk
@@ -52,11 +52,17 @@ class Dashboard:
         curves = CurveView(session.player.clear_earlier, session.seek_episode)
         desk = Desk(session, self._mailbox, self._grid, curves, self._sharing)
         self._workspace, self._sidebar = Workspace(desk, self._summary), Sidebar(session)
-        self._header, self._settings = (
-            Form(self._mailbox, "navigation"),
-            Form(self._mailbox, "settings"),
+        self._header = Header(session, self._mailbox, lambda: self._shell.toggle_theme())
+        self._settings = Form(self._mailbox, "settings")
+        self._shell: Shell = Shell(
+            self._mailbox,
+            lambda: session.present(False),
+            self._summary.dialog,
+            header=self._header.panel,
+            sidebar=self._settings.panel,
+            **self._workspace.parts,
         )
-        self.page = build_page(self._header.panel, self._settings.panel, self._workspace.panels)
+        self.page = self._shell.page
         self._grid.set_dark(self.page.dark_theme)
         self._show_work(session.work)
         self._listen()
@@ -105,7 +111,11 @@ class Dashboard:
 
     def _press(self, key: str) -> None:
         session, tab = self._session, self._workspace.tab
-        keys: dict[str, Callable[[], None]] = {"z": session.undo, "y": session.redo}
+        keys: dict[str, Callable[[], None]] = {
+            "z": session.undo,
+            "y": session.redo,
+            "p": lambda: session.present(not session.work.presenting),
+        }
         if not tab.fills_page:
             keys |= self._transport.keys | {" ": session.toggle}
         keys.get(key, lambda: tab.press(key))()
@@ -128,7 +138,8 @@ class Dashboard:
     def _show_work(self, work: Work) -> None:
         with pn.io.hold(self._document):  # one message, so the browser lays out once
             self._workspace.show_work(work)
-            self._header.show(header_controls(self._session, self._workspace.tab.title))
+            self._shell.show(self._workspace.needs(work))
+            self._header.show(self._workspace.tab.title)
             self._settings.show(self._sidebar.controls(work))
             self._sharing.write_address()
 

@@ -10,7 +10,7 @@ from tdlab import asset_files
 from tdlab.frames.frame import Frame
 from tdlab.frames.tex import inline
 from tdlab.page.curve_view import CellView
-from tdlab.page.layout import region
+from tdlab.page.layout import Needs, region
 from tdlab.page.summary_view import Portraits
 from tdlab.page.tabs import TABS, Desk, Tab
 from tdlab.page.widgets.panes import column
@@ -24,17 +24,20 @@ class Workspace:
         self._desk, self._summary = desk, summary
         self._tabs: dict[str, Tab] = {}
         self._world: World | None = None
-        self._cell_shown = False
+        self._cell_shown = self._presenting = False
         self._formulas = pn.pane.HTML(
             disable_math=False,
             sizing_mode="stretch_width",
             margin=0,
             stylesheets=[asset_files.text("formulas.css")],
         )
-        stage = region("stage", desk.grid.panel, self._formulas, summary.maps)
         self._side, self._whole_page = region("side"), column()
-        self._beside_grid = region("workspace", stage, self._side)
-        self.panels = [self._beside_grid, self._whole_page, summary.dialog]
+        self.parts = {
+            "stage": region("stage", desk.grid.panel),
+            "extras": region("extras", self._formulas, summary.maps),
+            "side": self._side,
+            "whole_page": self._whole_page,
+        }
         self.tab = self._tab(FIRST_TAB)
         self._arrange()
 
@@ -45,7 +48,14 @@ class Workspace:
 
     @cached_property
     def _cell(self) -> CellView:
-        return CellView(self._desk.session.seek)
+        cell = CellView(self._desk.session.seek)
+        cell.emphasise(self._presenting)
+        return cell
+
+    def _emphasise(self, on: bool) -> None:
+        self._desk.curves.emphasise(on)
+        if "_cell" in vars(self):
+            self._cell.emphasise(on)
 
     def show_work(self, work: Work) -> None:
         tab = self._tab(work.tab if work.tab in TABS else FIRST_TAB)
@@ -56,10 +66,26 @@ class Workspace:
             self._desk.grid.tell(brush=tab.paints, driving=tab.inspects)
             self._desk.session.player.look(inspecting=tab.inspects)
         self._arrange()
+        if work.presenting != self._presenting:
+            self._presenting = work.presenting
+            self._desk.mailbox.post(self._emphasise, work.presenting)
         if (world := work.current.world) is not self._world:
             self._world = world
             formulas = (f"<span>{inline(tex)}</span>" for tex in world.formulas())
             self._formulas.object = "".join(formulas)
+
+    def needs(self, work: Work) -> Needs:
+        rows, columns = work.current.world.outline.shape or (1, 1)
+        return Needs(
+            columns=columns,
+            rows=rows,
+            grids=len(work.current.agents),
+            tab=self.tab.title,
+            fills_page=self.tab.fills_page,
+            wordy=self.tab.title != FIRST_TAB,
+            with_maps=work.display.policy_maps,
+            presenting=work.presenting,
+        )
 
     def _arrange(self) -> None:
         tab, panels = self.tab, self.tab.panels()
@@ -68,7 +94,6 @@ class Workspace:
         room: Any = self._whole_page if tab.fills_page else self._side
         if room.objects != panels:  # or every plot would be laid out again
             room.objects = panels
-        self._beside_grid.visible, self._whole_page.visible = not tab.fills_page, tab.fills_page
 
     def show_frame(self, frame: Frame) -> None:
         self._desk.grid.show(frame)

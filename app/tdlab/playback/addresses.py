@@ -58,6 +58,8 @@ class AddressWriter:
                     parts["draft"] = "1"
         if work.tab != FIRST_TAB:
             parts["tab"] = work.tab
+        if work.presenting:
+            parts["presenting"] = "1"
         parts |= {"lesson": work.lesson, "racer": str(work.racer or "")}
         return urlencode({name: text for name, text in parts.items() if text})
 
@@ -95,6 +97,7 @@ def read(address: str) -> Work:
         tab=tab,
         lesson=parts.get("lesson", ""),
         racer=_count(parts.get("racer", ""), len(work.experiment.rivals)),
+        presenting="presenting" in parts,
     )
 
 

@@ -110,7 +110,7 @@ class Session:
         if forget_present:
             self.history = History(work)
         else:
-            self._add(work)
+            self._add(replace(work, presenting=old.presenting))
         if is_users_own(work):
             self.drafts.note_world(work.current.world)
         self.player.forget_branches()
@@ -120,6 +120,7 @@ class Session:
         """To an entry of the history, if there is one."""
         if key is not None and key != self.history.key:
             old, self.history.key = self.work, key
+            self.history.amend(replace(self.work, presenting=old.presenting))
             self._load(old)
 
     def undo(self) -> None:
@@ -263,6 +264,9 @@ class Session:
 
     def choose_racer(self, racer: int) -> None:
         self._amend(racer=racer)
+
+    def present(self, on: bool) -> None:
+        self._amend(presenting=on)
 
     def open_lesson(self, title: str) -> None:
         self._amend(lesson=title)

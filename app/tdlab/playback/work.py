@@ -72,6 +72,7 @@ class Work:
     tab: str = FIRST_TAB
     lesson: str = ""
     racer: int = 0  # whose settings the sidebar shows
+    presenting: bool = False  # it outlasts whatever replaces the work, and is in no link
 
     @classmethod
     def of(cls, document: Document) -> Self:
