@@ -97,7 +97,7 @@ def test_bad_input_gets_a_message(arguments, message, tmp_path):
 
 def test_list_names_everything_without_the_dashboard():
     code = (
-        "import sys; from tdlab import batch, cli;"
+        "import sys; from tdlab.commands import batch, cli;"
         "cli.main(['list'], standalone_mode=False); print(*sys.modules)"
     )
     words = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

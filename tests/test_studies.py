@@ -235,9 +235,7 @@ def test_sweeps_with_none_and_schedules_are_plotted_and_exported():
     (heat,) = layout.traverse(specs=[hv.HeatMap])
     assert heat.dframe()["value"].tolist() == result.summary().ravel().tolist()
     assert heat.dframe().iloc[0, :2].tolist() == ["no target ε", "no temperature τ"]
-    rows = [
-        row.split(",")[1:3] for row in csv_files.study_csv(result, result.to_frame()).split("\n")
-    ]
+    rows = [row.split(",")[1:3] for row in csv_files.summary_csv(result).split("\n")]
     assert (rows[1], rows[5]) == (["none", "none"], ["0.1", "0.5"])
 
 

@@ -2,7 +2,7 @@
 
 const AROUND_GRID = {width: 110, height: 165} // the buttons, axes, colour bar, timeline and legend
 const THINNEST_GRID = 130
-const TOOLBAR_WIDTH = 650 // in one row, with its icons
+const TOOLBAR_WIDTH = 690 // in one row, with its icons
 const SIDE_WIDTH = {plots: 255, words: 290}
 const PLOTS_HEIGHT = 205
 const PHONE = {width: 600, around: 290, glimpse: 170, leastStage: 420}

@@ -225,7 +225,7 @@ def study(
 
         partial, (summary, curves, settings, html) = not result.complete, STUDY_FILES
         attempt.write(summary, lambda: csv_files.summary_csv(result), partial)
-        attempt.write(curves, lambda: csv_files.study_csv(result, result.curves_frame()), partial)
+        attempt.write(curves, lambda: csv_files.curves_csv(result), partial)
         attempt.write(settings, lambda: source, partial)
         attempt.numbers_are_safe()
 

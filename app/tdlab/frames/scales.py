@@ -68,10 +68,8 @@ def brief(value: float, digits: int) -> str:
 
 
 def extent(*tables: Values) -> Span | None:
-    finite = np.concatenate([each[np.isfinite(each)] for each in tables])
-    return (
-        (max(float(finite.min()), -HUGE), min(float(finite.max()), HUGE)) if finite.size else None
-    )
+    finite = np.concatenate([each[np.isfinite(each)] for each in tables]).clip(-HUGE, HUGE)
+    return (float(finite.min()), float(finite.max())) if finite.size else None
 
 
 def _round_up(size: float, rungs: tuple[float, ...] = (1, 1.5, 2, 3, 5, 7, 10)) -> float:

@@ -21,7 +21,6 @@ ACTIONS = {
     "Extend": Action("more_time", "e"),
     "Summary": Action("insights"),
 }
-KEYS_HELP = "Keys: Space, B back, S step, N next, R restart, E extend"
 
 
 class Transport:

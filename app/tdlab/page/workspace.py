@@ -1,5 +1,6 @@
 """The grid, the plots and the open tab, as the session's work and frames have them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import panel as pn
@@ -24,6 +25,7 @@ class Workspace:
         self._desk, self._summary = desk, summary
         self._tabs: dict[str, Tab] = {}
         self._world: World | None = None
+        self._curves: Sequence[str] | None = None
         self._cell_shown = self._presenting = False
         self._formulas = pn.pane.HTML(
             disable_math=False,
@@ -66,6 +68,9 @@ class Workspace:
             self._desk.grid.tell(brush=tab.paints, driving=tab.inspects)
             self._desk.session.player.look(inspecting=tab.inspects)
         self._arrange()
+        if tab.curves() != self._curves:
+            self._curves = tab.curves()
+            self._desk.mailbox.post(self._desk.curves.show_only, self._curves)
         if work.presenting != self._presenting:
             self._presenting = work.presenting
             self._desk.mailbox.post(self._emphasise, work.presenting)

@@ -23,7 +23,7 @@ def as_csv(frame: pd.DataFrame) -> str:
     return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
 
 
-def study_csv(result: StudyResult, frame: pd.DataFrame) -> str:
+def _study_csv(result: StudyResult, frame: pd.DataFrame) -> str:
     """One of the result's frames. A swept value that is off would be a blank, as if unknown."""
     swept = [name for name in result.swept_columns if frame[name].isna().any()]
     return as_csv(frame.astype(dict.fromkeys(swept, object)).fillna(dict.fromkeys(swept, "none")))
@@ -31,7 +31,11 @@ def study_csv(result: StudyResult, frame: pd.DataFrame) -> str:
 
 def summary_csv(result: StudyResult) -> str:
     """A row for each setting, with its means and their intervals."""
-    return study_csv(result, result.to_frame())
+    return _study_csv(result, result.to_frame())
+
+
+def curves_csv(result: StudyResult) -> str:
+    return _study_csv(result, result.curves_frame())
 
 
 def _stacked(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:

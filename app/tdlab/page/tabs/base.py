@@ -1,5 +1,6 @@
 """What a tab is given, and what the page asks of it."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from tdlab.frames.frame import Frame
@@ -35,6 +36,10 @@ class Tab:
 
     def panels(self) -> list[Any]:
         raise NotImplementedError
+
+    def curves(self) -> Sequence[str] | None:
+        """Which of `materials.CURVES` it wants, if not all."""
+        return None
 
     def show_work(self, work: Work) -> None:
         """Whether or not the tab is open."""

@@ -3,6 +3,7 @@
 import base64
 import html
 import mimetypes
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -49,9 +50,14 @@ class LessonsTab(Tab):
         super().__init__(desk)
         self._form, self._body, self._shown = Form(desk.mailbox, "lessons"), column(), ""
         self._panel = region("reading", self._form.panel, self._body)
+        self._trials: list[materials.Trial] = []
+        self._curves = materials.Trial.curves
 
     def panels(self) -> list[Any]:
-        return [self._panel]
+        return [self.desk.curves.panel, self._panel] if self._curves else [self._panel]
+
+    def curves(self) -> Sequence[str]:
+        return self._curves
 
     def show_work(self, work: Work) -> None:
         lessons = materials.lessons()
@@ -63,6 +69,11 @@ class LessonsTab(Tab):
                 [menu("lesson", "Lesson", about, titles, title, self.session.open_lesson)]
             )
             self._body.objects = [self._view(part, lesson.folder) for part in lesson.parts if part]
+            self._trials = [part for part in lesson.parts if isinstance(part, materials.Trial)]
+            self._curves = materials.Trial.curves
+        # They stay when the student goes on to change the experiment, as lessons ask.
+        tried = (each.curves for each in self._trials if each.experiment == work.experiment)
+        self._curves = next(tried, self._curves)
 
     def _view(self, part: str | Document, folder: Path) -> pn.viewable.Viewable:
         look = {"stylesheets": [asset_files.text("lesson.css")], "sizing_mode": "stretch_width"}

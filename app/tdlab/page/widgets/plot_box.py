@@ -34,6 +34,7 @@ class FittedPlots:
     """Figures from `rendering.render`, in as many rows as they need."""
 
     def __init__(self, name: str = "fitted-plots") -> None:
+        self._figures: Sequence[Any] = []
         self.panel = pn.Column(
             css_classes=["plot-rows", name],
             stylesheets=[asset_files.text("plot_box.css")],
@@ -43,6 +44,9 @@ class FittedPlots:
 
     def show(self, figures: Sequence[Any]) -> None:
         """The boxes are used again, so an enlarged plot stays so when a newer one replaces it."""
+        if figures == self._figures:
+            return
+        self._figures = figures
         boxes: list[Any] = self.panel.objects[: len(figures)]
         for index, figure in enumerate(figures):
             shape = fitting.stretch(figure)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import panel as pn
 from bokeh.models import ColumnDataSource
 
 from tdcore import Experiment, Study, StudyResult
@@ -28,7 +27,7 @@ class Outcome:
     def __init__(self, desk: Desk, plan: Study, title: str, changed: Callable[[], None]) -> None:
         self.plan, self.title, self._desk, self._changed = plan, title, desk, changed
         self.result: StudyResult | None = None
-        self.panes: list[Any] = []
+        self.figures: list[Any] = []
         self.rows: list[list[str]] = []
         self.status, self.percent, self.running = STARTING, 0, False
         self._early: StudyResult | None = None  # from which the time that is left is reckoned
@@ -66,7 +65,7 @@ class Outcome:
         from tdlab import study_plots
         from tdlab.plots import rendering
 
-        figures = rendering.render(lambda: study_plots.plots(result))
+        figures = rendering.render(lambda: study_plots.plots(result, title=self.title))
         for figure in figures:
             for source in figure.select({"type": ColumnDataSource}):
                 if "cell" in source.data:
@@ -84,7 +83,7 @@ class Outcome:
         source.selected.on_change("indices", watch)
 
     def _reveal(self, figures: list[Any], rows: list[list[str]]) -> None:
-        self.panes, self.rows = [pn.pane.Bokeh(figure, margin=4) for figure in figures], rows
+        self.figures, self.rows = figures, rows
         self._changed()
 
     def _report(self, result: StudyResult | None, running: bool, failure: str) -> None:

@@ -1,12 +1,13 @@
 """The Study tab's controls and results, kept in step with the work."""
 
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import param
 from panel.custom import JSComponent
 
-from tdcore import Study
+from tdcore import Study, StudyResult
 from tdlab import asset_files, materials
 from tdlab.page.layout import region
 from tdlab.page.tabs.base import Desk, Tab
@@ -14,6 +15,8 @@ from tdlab.page.tabs.study.choices import study_controls
 from tdlab.page.tabs.study.outcome import Outcome
 from tdlab.page.widgets.controls import Control, button, menu, remark, row
 from tdlab.page.widgets.form import Form
+from tdlab.page.widgets.gallery import FigureGallery
+from tdlab.page.widgets.plot_box import FittedPlots
 from tdlab.playback.study_pool import POOL
 from tdlab.playback.work import STUDY_TAB, Work
 from tdlab.plots import csv_files
@@ -21,6 +24,7 @@ from tdlab.plots import csv_files
 OUTCOMES_KEPT = 3  # so that Undo need not run a study again
 YOURS = "What the sidebar describes"
 HELP = "The sidebar sets the world and the agents; add rivals under Race to compare several."
+INVITATION = "Run a study of your own, or choose one of these."
 OUTDATED = "These results are from before your last change here. Run the study again for new ones."
 
 
@@ -52,12 +56,14 @@ class StudyTab(Tab):
             Form(desk.mailbox, "study-form"),
             Form(desk.mailbox, "study-status"),
         )
-        self._figures, self._table = region("gallery"), ChoiceTable(margin=8)
+        self._gallery, self._plots = FigureGallery(self._open_book), FittedPlots()
+        self._table = ChoiceTable(margin=8)
         self._table.param.watch(lambda event: self._watch(event.new[1]), "chosen")
+        results = self._news.panel, self._gallery.panel, self._plots.panel, self._table
         self._panel = region(
             "workspace",
             region("study-controls", self._form.panel),
-            region("study-results", self._news.panel, self._figures, self._table),
+            region("study-results", *results),
         )
         threading.Thread(target=POOL.warm_up, daemon=True).start()
 
@@ -112,9 +118,12 @@ class StudyTab(Tab):
         about = "The book's experiments, which you can then change."
         result = outcome and outcome.result
 
-        def save(name: str, frame: Any) -> None:
-            if result:
-                self.desk.sharing.save(name, lambda: csv_files.study_csv(result, frame(result)))
+        def saving(label: str, name: str, write: Callable[[StudyResult], str]) -> Control:
+            def save() -> None:
+                if result:
+                    self.desk.sharing.save(name, lambda: write(result))
+
+            return button(label, save, disabled=not result)
 
         return [
             menu("book", "Study", about, titles, book or YOURS, self._open_book),
@@ -131,11 +140,8 @@ class StudyTab(Tab):
             ),
             row(
                 "saving",
-                button(
-                    "Curves (CSV)",
-                    lambda: save("study-curves.csv", lambda found: found.curves_frame()),
-                    disabled=not result,
-                ),
+                saving("Table (CSV)", "study-summary.csv", csv_files.summary_csv),
+                saving("Curves (CSV)", "study-curves.csv", csv_files.curves_csv),
             ),
         ]
 
@@ -145,7 +151,7 @@ class StudyTab(Tab):
             return
         plan = _plan_of(work)
         self._form.show(self._controls(work, plan))
-        news = []
+        news = [remark("invitation", INVITATION)]
         if outcome:
             news = [
                 Control("heading", "title", value=outcome.title),
@@ -154,6 +160,6 @@ class StudyTab(Tab):
                 Control("warning", "outdated", value=OUTDATED if outcome.plan != plan else ""),
             ]
         self._news.show(news)
-        panes, self._table.rows = (outcome.panes, outcome.rows) if outcome else ([], [])
-        if panes != self._figures.objects:
-            self._figures.objects = panes
+        self._gallery.panel.visible = not outcome
+        figures, self._table.rows = (outcome.figures, outcome.rows) if outcome else ([], [])
+        self._plots.show(figures)
