@@ -2,4 +2,4 @@
 
 from tdlab.server.pages import create_page
 
-create_page().servable()
+create_page().servable(location=False)  # it would add to the browser's history

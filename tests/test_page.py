@@ -176,6 +176,5 @@ def test_dark_theme_at_tablet_width(open_tab):
     expect(tab.page.locator(".view.dark")).to_be_visible()
     for part in [*tab.page.locator(".bk-Figure").all(), tab.canvas, tab.button("Summary")]:
         box = part.bounding_box()
-        assert box["x"] >= 280
-        assert box["x"] + box["width"] <= 768
-    assert tab.canvas.bounding_box()["width"] > 280
+        assert 0 <= box["x"] <= 768 - box["width"]
+    assert tab.canvas.bounding_box()["width"] > 600

@@ -116,7 +116,7 @@ def test_tabs_share_their_workers_and_a_slow_study_leaves_one_free(open_tab, ser
     expect(slow_status).to_contain_text("Starting")
     quick.page.goto(server.url + study_link(world, td.agents.Sarsa()))
     expect(quick.page.locator(".study-status")).to_contain_text("Finished", timeout=60_000)
-    assert "Starting" in slow_status.text_content()
+    expect(slow_status).to_contain_text("Starting", timeout=100)
     assert len(workers()) == loky.cpu_count() + 1
     for worker in workers():
         worker.kill()

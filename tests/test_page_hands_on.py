@@ -106,7 +106,7 @@ def test_painting_while_the_agent_keeps_learning(tab):
     expect(text).to_have_value(first)
     tab.page.keyboard.press("y")
     expect(text).to_have_value(painted.map)
-    tab.switch("Reward")
+    tab.page.get_by_role("radio", name="Reward").check()
     expect(tab.page.get_by_label("Reward to paint")).to_be_visible()
     tab.click_cell(0, 0, 9, 6)
     expect(tab.page.get_by_text("Some cells add a reward")).to_be_visible()
@@ -191,8 +191,11 @@ def test_a_race(tab):
     expect(keys.locator("b")).to_have_text(["SARSA", "Q-learning", "Dyna-Q"])
     tab.switch("Same experience")
     wait_for_steps(tab, runs[0])
+    expect(keys.locator("b")).to_have_count(1)  # only the first agent earns anything
     tab.press("Remove")
-    expect(keys.locator("b")).to_have_count(2)
+    expect(tab.menu("Racer to set up").locator("option")).to_have_text(
+        ["1. SARSA", "2. Q-learning"]
+    )
 
 
 def test_the_grid_is_read_and_painted_by_keyboard_alone(tab):

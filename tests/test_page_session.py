@@ -53,6 +53,18 @@ def test_back_undo_and_reload_return_to_the_students_map_and_lesson(tab):
     expect(tab.menu("World")).to_have_value(lesson.parts[1].experiment.world.title)
 
 
+def test_back_goes_through_each_change_and_forward_returns(tab):
+    worlds = ["Gaussian grid", "Cliff", "Windy grid", "Dyna maze"]
+    for world in worlds[1:]:
+        before = tab.page.evaluate("history.length")
+        tab.choose("World", world)
+        tab.page.wait_for_function(f"history.length == {before + 1}")
+    for move, route in ((tab.page.go_back, worlds[-2::-1]), (tab.page.go_forward, worlds[1:])):
+        for world in route:
+            move()
+            expect(tab.menu("World")).to_have_value(world)
+
+
 def test_links_pasted_into_a_playing_tab_all_open_on_a_slow_browser(open_tab, server):
     tab = open_tab(slow=True)
     for seed in range(1, 7):
@@ -100,7 +112,7 @@ def test_refused_text_waits_through_strokes_and_never_applies_itself(tab):
         box.press("Shift+Enter")
 
     type_(text, MY_MAP)
-    expect(tab.page.locator(".board")).to_have_css("--columns", "4")
+    expect(tab.canvas).to_have_accessible_name(re.compile("4 by 2"))
     type_(text, "S..?\n.#.G")
     expect(editor.get_by_text("row 1, cell 4")).to_be_visible()
     tab.click_cell(1, 0, 4, 2)
@@ -119,14 +131,15 @@ def test_refused_text_waits_through_strokes_and_never_applies_itself(tab):
 
 
 def test_a_studys_results_show_only_beside_their_own_experiment(tab):
-    status, plots = tab.page.locator(".study-status"), tab.page.locator(".study-results .bk-Figure")
+    status = tab.page.locator(".study-status .form")
+    plots = tab.page.locator(".study-results .bk-Figure")
     tab.open_tab("Study")
     tab.choose("Study", "Example 6.6: the cliff")
     expect(status).to_contain_text(re.compile("Example 6.6.*Finished 1,000 runs"), timeout=60_000)
     finished = status.text_content()
     tab.choose("World", "Windy grid")
     expect(plots).to_have_count(0)
-    expect(status).to_have_text("")
+    expect(status).to_contain_text("choose one of these")
     tab.press("Undo")
     expect(status).to_have_text(finished)
     expect(plots.first).to_be_visible()

@@ -9,7 +9,7 @@ from tdcore import worlds
 from tdcore.backend import stopping
 from tdcore.exact import solver
 from tdcore.experiments.experiment import Experiment
-from tdlab.playback.background_solver import Examiner
+from tdlab.playback.background_solver import BackgroundSolver
 from tdlab.playback.twin_run import ExactReader, Tracker
 
 ENDLESS = {"gamma": 1, "horizon": 10**7}
@@ -28,7 +28,7 @@ def test_every_solver_heeds_the_signal(answer, question):
     assert answers == []
 
 
-@pytest.mark.parametrize("kind", ["examiner", "tracker"])
+@pytest.mark.parametrize("kind", ["solver", "tracker"])
 def test_closing_a_worker_stops_its_solve(kind, monkeypatch):
     solving, threads, work_backwards = threading.Event(), [], solver.work_backwards
 
@@ -39,8 +39,8 @@ def test_closing_a_worker_stops_its_solve(kind, monkeypatch):
 
     monkeypatch.setattr(solver, "work_backwards", announce)
     told = []
-    if kind == "examiner":
-        worker = Examiner(td.Truth(LARGE, **ENDLESS), lambda: told.append(1))
+    if kind == "solver":
+        worker = BackgroundSolver(td.Truth(LARGE, **ENDLESS), lambda: told.append(1))
     else:
         pacing = worlds.from_text(["S" + "F" * 99, *99 * ["F" * 100]], step_reward=1)
         experiment = Experiment(pacing, td.agents.Sarsa(), td.RunSettings(**ENDLESS))

@@ -17,7 +17,7 @@ from tdlab.display import Display
 from tdlab.frames import earlier_runs
 from tdlab.frames.earlier_runs import Record
 from tdlab.playback.activities import Learning, Planning, Racing
-from tdlab.playback.background_solver import Examiner
+from tdlab.playback.background_solver import BackgroundSolver
 from tdlab.playback.lanes import acts_on_q
 from tdlab.playback.twin_run import Point, state_values
 from tdlab.plots import palette
@@ -70,11 +70,11 @@ def _binned(name: str, title: str, curves: Curves, column: str, colour: str) -> 
     return chart._replace(band=(x, low, high)) if curves.width > 1 else chart
 
 
-def _add_level(chart: Chart, span: int, level: float, examiner: Examiner) -> Key:
+def _add_level(chart: Chart, span: int, level: float, solver: BackgroundSolver) -> Key:
     chart.lines.append(Line([0, span], [level, level], palette.GREY, "dotted"))
-    text, caveat = f"exact for {examiner.truth.label}: {number(level)}", examiner.caveat
+    text, caveat = f"exact for {solver.truth.label}: {number(level)}", solver.caveat
     details = [("", f"only for comparison: {caveat}")] if caveat else []
-    if examiner.answer and (best := examiner.answer.best_within_horizon) is not None:
+    if solver.answer and (best := solver.answer.best_within_horizon) is not None:
         heedful = f"one that heeds it has a discounted return of {number(best)}"
         details.append(("", f"this policy ignores the horizon; {heedful}"))
     return Key(palette.GREY, "dotted", text, details)
@@ -129,7 +129,7 @@ def learning_charts(
     scores: Scores,
     colour: str,
     display: Display,
-    examiner: Examiner,
+    solver: BackgroundSolver,
     points: list[Point] | None,
     kept: list[Record],
 ) -> Charts:
@@ -171,14 +171,14 @@ def learning_charts(
         zip([run.origin, *(each[1:] for each in changes)], changes, strict=False)
     )[-2:]:
         keys.append(Key(palette.MARK, "dashed", earlier_runs.describe_change(before, change)))
-    if examiner.answer and examiner.answer.levels:
-        keys.append(_add_level(returns, span, examiner.answer.levels[measure], examiner))
+    if solver.answer and solver.answer.levels:
+        keys.append(_add_level(returns, span, solver.answer.levels[measure], solver))
     marks = [episode + 0.5 for episode, _ in known]
     return Charts("Episode", span, charts, keys, comparing, bool(kept), marks)
 
 
 def race_charts(
-    racing: Racing, scores: list[Scores], display: Display, examiner: Examiner
+    racing: Racing, scores: list[Scores], display: Display, solver: BackgroundSolver
 ) -> Charts:
     records = [
         each.record(colour, racing.experiment)
@@ -192,8 +192,8 @@ def race_charts(
         for each in (records[:1] if shared else records)
     ]
     span = max(each.fine().span for each in scores)
-    if examiner.answer and examiner.answer.levels:
-        level = _add_level(returns, span, examiner.answer.levels[display.measure], examiner)
+    if solver.answer and solver.answer.levels:
+        level = _add_level(returns, span, solver.answer.levels[display.measure], solver)
         keys.append(level._replace(details=()))  # a caveat would be the first racer's alone
     return Charts(
         "Episode", span, [Chart("length", "Episode length", lengths), returns], keys, True
@@ -246,12 +246,12 @@ def _compare_sharing(
     return _compare(shown, titles, measure)
 
 
-def planning_charts(planning: Planning, examiner: Examiner) -> Charts:
+def planning_charts(planning: Planning, solver: BackgroundSolver) -> Charts:
     history = {"change": np.array(planning.changes), "start": np.array(planning.start_values)}
     span, keys = 10 * 2 ** (planning.count // 10).bit_length(), []
     curves = Binner(tuple(history)).reduce(history, span)
     start = _binned("return", "Value of the start", curves, "start", palette.BLUE)
-    if examiner.answer and examiner.answer.solution:
-        keys.append(_add_level(start, span, examiner.answer.solution.start_value, examiner))
+    if solver.answer and solver.answer.solution:
+        keys.append(_add_level(start, span, solver.answer.solution.start_value, solver))
     change = _binned("change", "Largest change", curves, "change", palette.PURPLE)
     return Charts("Sweep", span, [change, start], keys)

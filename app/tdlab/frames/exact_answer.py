@@ -3,21 +3,21 @@
 from collections.abc import Callable
 
 from tdlab.frames.memo import Memo
-from tdlab.playback.background_solver import Examiner
+from tdlab.playback.background_solver import BackgroundSolver
 from tdlab.playback.lanes import Lane
 
 
 class ExactAnswer:
     def __init__(self, ready: Callable[[], None]) -> None:
         self._ready, self._memo = ready, Memo()
-        self._examiner: Examiner | None = None
+        self._solver: BackgroundSolver | None = None
 
-    def examiner(self, lane: Lane, agent: object, optimal: bool) -> Examiner:
-        if self._memo.changed("truth", lane.world, agent, optimal) or not self._examiner:
+    def solver(self, lane: Lane, agent: object, optimal: bool) -> BackgroundSolver:
+        if self._memo.changed("truth", lane.world, agent, optimal) or not self._solver:
             self.close()
-            self._examiner = Examiner(lane.truth(optimal), self._ready)
-        return self._examiner
+            self._solver = BackgroundSolver(lane.truth(optimal), self._ready)
+        return self._solver
 
     def close(self) -> None:
-        if self._examiner:
-            self._examiner.close()
+        if self._solver:
+            self._solver.close()

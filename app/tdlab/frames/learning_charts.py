@@ -57,11 +57,11 @@ class LearningCharts:
         if not self._memo.changed("curves", *inputs, points, len(kept), self._scores):
             return None
         return charts.learning_charts(
-            learning, self._scores, self._colour, display, moment.examiner, points, kept
+            learning, self._scores, self._colour, display, moment.solver, points, kept
         )
 
     def cell(self, moment: Moment) -> Charts | None:
-        run, state, solution = self._learning.run, moment.selected_state, moment.examiner.solution
+        run, state, solution = self._learning.run, moment.selected_state, moment.solver.solution
         reader = None if state is None else partial(state_values, state=state)
         points = self._track("steps", reader, state)
         if (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tdlab.display import Display
 from tdlab.frames.frame import Focus
-from tdlab.playback.background_solver import Examiner
+from tdlab.playback.background_solver import BackgroundSolver
 from tdlab.playback.lanes import Lane
 
 
@@ -13,7 +13,7 @@ class Moment(NamedTuple):
     lanes: Sequence[Lane]
     display: Display
     focus: Focus
-    examiner: Examiner
+    solver: BackgroundSolver
     moving: bool
 
     @property

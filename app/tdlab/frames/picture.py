@@ -37,14 +37,14 @@ class Picture:
         }
         index, cell = divmod(focus.hovered, first.grid.cells.size)
         if 0 <= index < len(lanes):
-            examiner = moment.examiner
+            solver = moment.solver
             of_values = _compares(moment) or display.layer in ("learned", "q")
-            known = examiner.solution if of_values else None
-            frame.picture["cell"] = tooltip.describe_cell(lanes[index], cell, known, examiner.truth)
+            known = solver.solution if of_values else None
+            frame.picture["cell"] = tooltip.describe_cell(lanes[index], cell, known, solver.truth)
 
     def _refresh_overlays(self, frame: Frame, moment: Moment) -> None:
         lanes, display, began = moment.lanes, moment.display, time.monotonic()
-        truth, solution = moment.examiner.truth, moment.examiner.solution
+        truth, solution = moment.solver.truth, moment.solver.solution
         sheets = str([lane.sheet for lane in lanes])
         restyled = self._memo.changed("overlays", display, lanes[0].world, solution, sheets)
         if restyled or not moment.moving or began >= self._overlays_due:
@@ -67,10 +67,10 @@ def _compares(moment: Moment) -> bool:
 
 
 def _caption(moment: Moment) -> str:
-    first, truth = moment.lanes[0], moment.examiner.truth
+    first, truth = moment.lanes[0], moment.solver.truth
     parts = [first.grid.describe_sheet(first.sheet)] if len(moment.lanes) == 1 else []
     if _compares(moment):
-        solving = "" if moment.examiner.answer else " (solving…)"
+        solving = "" if moment.solver.answer else " (solving…)"
         parts.append(f"compared with {truth.label} at γ = {truth.gamma:g}{solving}")
     caption = " · ".join(filter(None, parts))
     return caption[:1].upper() + caption[1:]

@@ -45,8 +45,8 @@ class Presenter:
     def frame(self, display: Display, state: str, focus: Focus, chart_seconds: float) -> Frame:
         activity, subject = self._activity, self._subject
         lanes, optimal = activity.lanes(), subject.always_optimal or display.truth == "optimal"
-        examiner = self._exact.examiner(lanes[0], activity.experiment.agent, optimal)
-        moment = Moment(lanes, display, focus, examiner, moving=state == "Playing")
+        solver = self._exact.solver(lanes[0], activity.experiment.agent, optimal)
+        moment = Moment(lanes, display, focus, solver, moving=state == "Playing")
         picture = {
             "state": state,
             "status": f"{state} · {subject.progress()}",
@@ -65,7 +65,7 @@ class Presenter:
         return frame
 
     def _notes(self, moment: Moment) -> list[str]:
-        world, answer = self._activity.experiment.world, moment.examiner.answer
+        world, answer = self._activity.experiment.world, moment.solver.answer
         if self._memo.changed("world", world):
             self._world_notes = world.notes()
         problems = answer.problems if answer else []

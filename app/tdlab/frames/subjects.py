@@ -62,7 +62,7 @@ class Subject(ABC, Generic[Kind]):
         return
 
     def _chart_inputs(self, moment: Moment) -> tuple[Any, ...]:
-        activity, answer = self.activity, moment.examiner.answer
+        activity, answer = self.activity, moment.solver.answer
         return moment.display, answer, activity.experiment, activity.count, activity.finished
 
 
@@ -122,7 +122,7 @@ class RaceSubject(Subject[Racing]):
     def add_charts(self, frame: Frame, moment: Moment) -> None:
         if self._memo.changed("charts", *self._chart_inputs(moment)):
             frame.charts = charts.race_charts(
-                self.activity, self._scores, moment.display, moment.examiner
+                self.activity, self._scores, moment.display, moment.solver
             )
 
     def titles(self) -> list[str]:
@@ -142,7 +142,7 @@ class PlanningSubject(Subject[Planning]):
 
     def add_charts(self, frame: Frame, moment: Moment) -> None:
         if self._memo.changed("charts", *self._chart_inputs(moment)):
-            frame.charts = charts.planning_charts(self.activity, moment.examiner)
+            frame.charts = charts.planning_charts(self.activity, moment.solver)
 
 
 SUBJECTS: dict[type[Activity], type[Subject[Any]]] = {

@@ -19,7 +19,7 @@ from tdlab.page.mailbox import Mailbox
 from tdlab.page.sharing import Sharing
 from tdlab.page.shell import Shell
 from tdlab.page.sidebar import Sidebar
-from tdlab.page.summary_view import Portraits
+from tdlab.page.summary_view import SummaryView
 from tdlab.page.tabs import Desk
 from tdlab.page.transport import Transport
 from tdlab.page.widgets.form import Form
@@ -34,7 +34,7 @@ class Dashboard:
         self._document, self._mailbox = document, Mailbox(document)
         soon = self._mailbox.post
         self._session = session = Session(TabStage(), self._post, self._show_work, self._show_frame)
-        self._summary = Portraits(session.player, soon, lambda: self.page.dark_theme)
+        self._summary = SummaryView(session.player, soon, lambda: self.page.dark_theme)
         self._transport = Transport(
             {
                 "Play": session.play,
@@ -145,5 +145,4 @@ class Dashboard:
 
     def _show_frame(self, frame: Frame) -> None:
         frame.picture["place"] = self._sharing.place()
-        with pn.io.hold(self._document):
-            self._workspace.show_frame(frame)
+        self._workspace.show_frame(frame)

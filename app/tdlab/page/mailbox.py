@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bokeh.document import Document
+from panel.io import hold
 from panel.io.state import set_curdoc
 
 
@@ -13,6 +14,8 @@ class Mailbox:
     """Calls are made in order, and with the document's lock.
 
     Bokeh alone does not keep the order: a callback that is added during a hold can be overtaken.
+    Each call's changes go as one message, through Panel. A change made outside its `hold` takes
+    Bokeh's own way to the socket, and can arrive before the message that introduces its model.
     """
 
     def __init__(self, document: Document) -> None:
@@ -32,4 +35,5 @@ class Mailbox:
         with set_curdoc(self._document):
             for _ in range(len(self._calls)):
                 if self._calls:  # a call may have closed the tab
-                    self._calls.popleft()()
+                    with hold(self._document):
+                        self._calls.popleft()()

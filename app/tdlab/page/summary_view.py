@@ -30,7 +30,7 @@ def _render(activity: Activity, dark: bool, closing: bool) -> Any:
     return rendering.render(build)
 
 
-class Portraits:
+class SummaryView:
     def __init__(self, player: Player, soon: Callable[..., None], dark: Callable[[], bool]) -> None:
         self._player, self._soon, self._dark = player, soon, dark
         self._closing: object = None

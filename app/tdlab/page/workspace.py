@@ -12,7 +12,7 @@ from tdlab.frames.frame import Frame
 from tdlab.frames.tex import inline
 from tdlab.page.curve_view import CellView
 from tdlab.page.layout import Needs, region
-from tdlab.page.summary_view import Portraits
+from tdlab.page.summary_view import SummaryView
 from tdlab.page.tabs import TABS, Desk, Tab
 from tdlab.page.widgets.panes import column
 from tdlab.playback.work import FIRST_TAB, Work
@@ -21,7 +21,7 @@ from tdlab.playback.work import FIRST_TAB, Work
 class Workspace:
     """Whatever the first screen does not show is built when it is first needed."""
 
-    def __init__(self, desk: Desk, summary: Portraits) -> None:
+    def __init__(self, desk: Desk, summary: SummaryView) -> None:
         self._desk, self._summary = desk, summary
         self._tabs: dict[str, Tab] = {}
         self._world: World | None = None

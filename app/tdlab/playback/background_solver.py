@@ -20,14 +20,14 @@ class Answer(NamedTuple):
     best_within_horizon: float | None = None  # if that is higher than the discounted level
 
 
-class Examiner:
+class BackgroundSolver:
     """`answer` is None until the truth is solved, and then `ready` is called."""
 
     def __init__(self, truth: Truth, ready: Callable[[], None]) -> None:
         self.truth, self._ready = truth, ready
         self.answer: Answer | None = None
         self._closed = threading.Event()
-        threading.Thread(target=self._work, name="tdlab examiner", daemon=True).start()
+        threading.Thread(target=self._work, name="tdlab solver", daemon=True).start()
 
     @property
     def solution(self) -> Solution | None:

@@ -87,6 +87,7 @@ def _open_server(options: Options) -> Any:
             include_cookies=[],
             include_headers=[],
             title="tdlab",
+            location=False,  # Panel's would add an entry to the browser's history at every Back
             liveness=True,
             check_unused_sessions_milliseconds=1000,
             unused_session_lifetime_milliseconds=4000,
