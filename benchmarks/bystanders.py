@@ -1,7 +1,6 @@
 """One tab does its worst, while 20 others watch a lesson on the same server."""
 
 import asyncio
-import json
 import tempfile
 import time
 from pathlib import Path
@@ -51,7 +50,7 @@ def opening(document):
 
     async def deed(student):
         began = time.perf_counter()
-        student.say("opened", json.dumps([2, f"#{fragment}"]))
+        student.open(fragment)
         await student.until(lambda: student.state == "Paused")
         return f"resumes in {time.perf_counter() - began:.1f} s"
 
@@ -65,14 +64,14 @@ def slow_to_solve(number):
 
 async def solving(student):
     for number in range(10):
-        student.say("opened", json.dumps([2 + number, f"#{slow_to_solve(number).fragment()}"]))
+        student.open(slow_to_solve(number).fragment())
         await asyncio.sleep(0.4)
     return "ten new worlds"
 
 
 def pausing(experiment, key):
     async def deed(student):
-        student.say("opened", json.dumps([2, f"#{td.Document(experiment).fragment()}"]))
+        student.open(td.Document(experiment).fragment())
         await asyncio.sleep(3)
         if key:
             student.say("key", f"0:{key}")

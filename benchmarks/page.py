@@ -28,7 +28,9 @@ WATCH = """element => {
   }
   if (!window.watching) look()
   window.watching = true
-  addEventListener("pointerup", (event) => { window.released = event.timeStamp }, true)
+  for (const name of ["pointerup", "input"]) {
+    addEventListener(name, (event) => { window.released = event.timeStamp }, true)
+  }
 }"""
 
 

@@ -45,7 +45,7 @@ class Student:
             text = await self._socket.read_message()
             found = isinstance(text, str) and re.search(r'Channel", ?"id": ?"([^"]+)"', text)
         self._channel = found[1]
-        self.say("opened", json.dumps([1, f"#{document.fragment()}"]))
+        self.open(document.fragment(), loading=True)
         ready = {"type": "event", "name": "document_ready", "values": {"type": "map"}}
         self._send(
             "PATCH-DOC",
@@ -58,6 +58,9 @@ class Student:
     def _send(self, kind, content):
         for part in ({"msgid": str(next(self._numbers)), "msgtype": kind}, {}, content):
             self._socket.write_message(json.dumps(part))
+
+    def open(self, fragment, loading=False):
+        self.say("opened", json.dumps([next(self._numbers), f"#{fragment}", "", loading]))
 
     def say(self, name, value):
         event = {"kind": "ModelChanged", "model": {"id": self._channel}, "attr": name, "new": value}
