@@ -10,7 +10,8 @@ function sample(colour, dash, text) {
 
 function entry([colour, dash, text, details]) {
   const head = dash ? sample(colour, dash, text) : element("b", "", text)
-  return element("div", "entry", head, ...details.map(([kind, words]) => sample(colour, kind, words)))
+  const samples = details.map(([kind, words]) => sample(colour, kind, words))
+  return element("div", "entry", head, element("div", "details", ...samples))
 }
 
 export function render({model, view}) {

@@ -33,7 +33,7 @@ class Look(NamedTuple):
     height: int  # the least that can be read
 
 
-PLAIN, EMPHATIC = Look(12, 1, 48, 104), Look(18, 2, 68, 140)
+PLAIN, EMPHATIC = Look(12, 1, 48, 116), Look(18, 2, 68, 150)
 
 
 def round_range(low: float, high: float) -> tuple[float, float]:
@@ -87,7 +87,7 @@ class Plot:
             min_border_right=20,
         )
         plot.title.update(standoff=2, text_font_style="normal")
-        plot.xaxis.axis_label_standoff = 0
+        plot.xaxis.update(axis_label_standoff=0, major_label_standoff=3, major_tick_out=0)
         self._area = plot.varea("x", "low", "high", source=self._band, alpha=0.22).glyph
         plot.multi_line(
             "x", "y", color="colour", line_dash="dash", line_width="width", source=self._lines
@@ -223,7 +223,4 @@ class CurveView:
         self._plots[1].take_share(3 if charts.comparing and not few else 1.3)
         if (shown := [self._plots[index] for index in chosen]) != self._shown:
             self._shown, self.panel.objects = shown, [plot.pane for plot in shown]
-        self.panel.param.update(
-            css_classes=["curves", "few"] if few else ["curves"],
-            styles={"--count": str(len(shown))} if few else {},
-        )
+        self.panel.css_classes = ["curves", "few"] if few else ["curves"]

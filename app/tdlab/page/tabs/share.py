@@ -7,8 +7,9 @@ import panel as pn
 import panel_material_ui as pmui
 
 from tdcore.experiments.files import LARGEST_FILE
+from tdlab.page.layout import region
 from tdlab.page.tabs.base import Desk, Tab
-from tdlab.page.widgets.panes import button, column, remark
+from tdlab.page.widgets.panes import button, remark
 from tdlab.playback.work import SHARE_TAB
 
 DOWNLOADS = {
@@ -45,7 +46,8 @@ class ShareTab(Tab):
         downloads = (
             button(text, partial(self._download, name)) for text, name in DOWNLOADS.items()
         )
-        self._panel = column(
+        self._panel = region(
+            "tools",
             pn.FlexBox(copy, self._chooser),
             remark(ABOUT_LINKS),
             pn.FlexBox(*downloads),
