@@ -55,6 +55,8 @@ def test_a_study_of_what_is_being_watched(tab):
     )
     expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(2)
     assert_allclose(pd.read_csv(download(tab, "Curves (CSV)"))["return"], result.mean().ravel())
+    table = pd.read_csv(download(tab, "Table (CSV)")).select_dtypes("number")
+    assert_allclose(table, result.to_frame()[table.columns].astype(float))
 
     tab.page.get_by_text(f"{number(result.summary()[0, 1])} ±").first.click()
     tab.wait_for("Playing.*α 0.75")

@@ -64,7 +64,9 @@ def touch(tab, *points):
 
 
 def test_a_finger_reads_drives_and_paints(open_tab):
-    room = td.Experiment(td.worlds.from_text("S...\n....\n...G"), td.agents.Sarsa())
+    room = td.Experiment(
+        td.worlds.from_text("S...\n....\n...G"), td.agents.Sarsa(), td.RunSettings()
+    )
     address = "#" + td.Document(room, position=1).fragment()
     tab = open_tab(address, viewport=PHONE, has_touch=True)
     tab.wait_for("Paused.* 1 step in all")
@@ -108,15 +110,18 @@ def test_wedges_have_all_four_values_and_exits_their_reward(open_tab):
 
 @pytest.mark.parametrize("layer", ["learned", "q"])
 def test_numbers_lie_above_the_marks_and_clear_of_the_arrows(open_tab, layer):
-    tab = open_tab(link("cliff-sarsa", layer=layer, paths=0))
+    """Paths and routes may pass beneath them."""
+    tab = open_tab(link("cliff-sarsa", layer=layer, paths=0, routes=False))
     tab.wait_for("Finished")
     eventually(tab.page, lambda: tab.canvas.evaluate(SHARED_INK)[0] > 1000)
     inked, shared = tab.canvas.evaluate(SHARED_INK)
-    assert shared < 0.01 * inked
+    assert shared < 0.001 * inked
 
 
 def test_a_second_start_is_added_and_drawn(open_tab):
-    room = td.Experiment(td.worlds.from_text("S...\n#...\n...G"), td.agents.Sarsa())
+    room = td.Experiment(
+        td.worlds.from_text("S...\n#...\n...G"), td.agents.Sarsa(), td.RunSettings()
+    )
     tab = open_tab("#" + td.Document(room, display={"arrows": False, "paths": 0}).fragment())
     tab.open_tab("Edit")
     tab.page.get_by_role("radio", name="Start").check()

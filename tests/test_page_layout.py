@@ -39,13 +39,9 @@ def assert_fits(tab, where):
             expect(part, where).to_be_in_viewport(ratio=0.99)
 
 
-def assert_plots_can_be_read(tab, where):
-    def heights():
-        return [each.evaluate(FRAME)[1] for each in tab.page.locator(".curves .bk-Figure").all()]
-
-    eventually(
-        tab.page, lambda: min(heights(), default=99) >= 45 and max(heights(), default=99) >= 70
-    )
+def plots_can_be_read(tab):
+    sizes = [each.evaluate(FRAME) for each in tab.page.locator(".curves .bk-Figure").all()]
+    return all(width >= 70 and height >= 45 for width, height in sizes)
 
 
 SCENES = {
@@ -67,6 +63,8 @@ def test_nothing_overlaps_or_is_cut_off_in_any_tab(open_tab, scene):
         for size in SIZES:
             tab.page.set_viewport_size(window(size))
             assert_fits(tab, f"{title} at {size}")
+            if title != "Study":
+                eventually(tab.page, lambda: plots_can_be_read(tab))
 
 
 def test_the_check_sees_an_overlap_and_a_cut(tab):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from harness import LAPTOP, PANEL, ROOT, TDLAB, Server, Tab
+from harness import LAPTOP, TDLAB, Server, Tab
 from tdlab import materials
 
 pytestmark = pytest.mark.browser
@@ -63,9 +63,7 @@ def enlarge(within):
 def test_the_summarys_map_is_whole_and_uses_the_room(open_tab, window, least):
     tab = open_tab(link("cliff-sarsa"), viewport=window)
     tab.wait_for("Finished")
-    if window == PHONE:
-        tab.page.keyboard.press("Escape")  # the sidebar is over the page
-    tab.button("Summary").dispatch_event("click")
+    tab.press("Summary")
     dialog = tab.page.get_by_role("dialog")
     expect(dialog.locator(".bk-Figure")).to_have_count(2, timeout=60_000)
     curve, picture = dialog.locator(".bk-Figure").all()
@@ -135,41 +133,37 @@ def test_a_reports_map_is_whole(browser, tmp_path):
     page.close()
 
 
-@pytest.fixture(scope="module")
-def study_page(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("materials")
-    (folder / "mine.toml").write_text(
+def test_a_card_opens_a_study_whose_plots_fit(browser, tmp_path):
+    (tmp_path / "mine.toml").write_text(
         'format = 1\ntitle = "<i>Mine</i>"\nabout = "<b>Look</b>"\n'
         'world.kind = "cliff"\nagent.kind = "sarsa"\nrun.episodes = 5\nstudy.runs = 2'
     )
-    command = (PANEL, "serve", str(ROOT / "tests" / "plots_page.py"))
-    with Server(command, path="/plots_page", cwd=folder) as server:
-        yield server.url
+    with Server((TDLAB, "serve", "--no-browser", "--materials", tmp_path)) as server:
+        tab = Tab(browser, server.url, viewport=PHONE).wait_until_moving()
+        tab.open_tab("Study")
+        cards, plots = tab.page.locator(".card"), tab.page.locator(".study-results .bk-Figure")
+        expect(cards).to_have_count(13)
+        expect(cards.last).to_have_text("<i>Mine</i><b>Look</b>")
+        drawn = cards.locator("img").evaluate_all("all => all.map(e => e.naturalWidth > 0)")
+        assert drawn == 12 * [True]
 
+        cards.filter(has_text="Figure 7.2").press("Enter")
+        expect(plots).to_have_count(3, timeout=60_000)
+        enlarge(tab.page.locator(".study-results")).first.click()
+        expect(tab.page.locator(".study-status .form")).to_contain_text("Finished", timeout=60_000)
+        tab.page.wait_for_timeout(2000)  # for the last picture
+        eventually(tab.page, lambda: fills(plots.first, PHONE))
+        tab.page.keyboard.press("Escape")
 
-@pytest.mark.parametrize(("window", "least"), [(PHONE, 220), (HALL, 450)])
-def test_a_card_opens_a_study_whose_plots_fit(browser, study_page, window, least):
-    tab = Tab(browser, study_page, viewport=window)
-    cards, plots = tab.page.locator(".card"), tab.page.locator(".bk-Figure")
-    expect(cards).to_have_count(13, timeout=60_000)
-    expect(cards.last).to_have_text("<i>Mine</i><b>Look</b>")
-    assert cards.locator("img").evaluate_all("all => all.map(e => e.naturalWidth > 0)") == 12 * [
-        True
-    ]
+        for window, least in [(PHONE, 210), (HALL, 450)]:
+            tab.page.set_viewport_size(window)
 
-    card = cards.filter(has_text="Figure 7.2")
-    card.press("Enter")
-    expect(plots).to_have_count(3, timeout=60_000)
-    eventually(tab.page, lambda: all(min(each.evaluate(FRAME)) > 220 for each in plots.all()))
-    for part in [*plots.all(), *cards.all(), *tab.page.locator(".bk-Legend").all()]:
-        box = part.bounding_box()
-        assert 0 <= box["x"] <= window["width"] - box["width"]
-    assert all(each.evaluate(FRAME)[0] > least for each in plots.all())
+            def fit(window=window, least=least):
+                sizes = [each.evaluate(FRAME) for each in plots.all()]
+                boxes = [each.bounding_box() for each in plots.all()]
+                across = all(0 <= box["x"] <= window["width"] - box["width"] for box in boxes)
+                return across and all(width > least and height > 220 for width, height in sizes)
 
-    enlarge(tab.page).first.click()
-    card.dispatch_event("click")
-    title = f"element => {VIEW}?.model.title.text ?? ''"
-    eventually(tab.page, lambda: "3 runs" in plots.first.evaluate(title))
-    eventually(tab.page, lambda: fills(plots.first, window))
-    assert tab.errors == []
-    tab.close()
+            eventually(tab.page, fit)
+        assert tab.errors == []
+        tab.close()

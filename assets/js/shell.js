@@ -4,7 +4,7 @@ import {element} from "./dom.js"
 
 const ROOM_FOR_SIDEBAR = matchMedia("(width >= 1000px)")
 const SIDEBAR_COVERS = matchMedia("(width < 700px)")
-const HALL = {emphasis: 1.6, width: 1000, height: 640} // a smaller window has less emphasis
+const HALL = {emphasis: 1.6, width: 1500, height: 900} // a smaller window has less emphasis
 
 class Shell {
   constructor(cues, part) {
