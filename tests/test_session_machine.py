@@ -162,6 +162,26 @@ class User(RuleBasedStateMachine):
         self.viewer.player.look()
         self.viewer.until(lambda frame: True)
 
+    @rule(label=st.sampled_from(["α value", "Step reward"]), wound_back=st.booleans())
+    def a_change_holds_in_every_later_frame(self, label, wound_back):
+        viewer, session = self.viewer, self.session
+        session.step()
+        if wound_back:
+            session.step()
+            session.step_back()
+        viewer.settle()
+        if label not in viewer.controls:
+            return
+        viewer.leave_a_frame_on_its_way()
+        value = 0.375 if viewer.controls[label].value == 0.125 else 0.125
+        viewer.choose(label, str(value))
+
+        def has_caught_up(frame):
+            assert viewer.controls[label].value == value
+            return session.reported == session.revision
+
+        viewer.until(has_caught_up)
+
     @rule()
     def reload(self):
         self.viewer.reload()

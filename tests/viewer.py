@@ -18,7 +18,7 @@ class Viewer:
     """The session's news is delivered only while the viewer waits for something."""
 
     def __init__(self, experiment, **display):
-        self._mail, self._frames, self.latest = queue.Queue(), [], {}
+        self._mail, self._delayed, self._frames, self.latest = queue.Queue(), [], [], {}
         self.session = Session(TabStage(), self._post, self._show_work, self._frames.append)
         self.player, self._sidebar = self.session.player, Sidebar(self.session)
         work = Work(experiment, display=Display(**{"interval": 10} | display))
@@ -44,7 +44,8 @@ class Viewer:
 
     def next_frame(self):
         while not self._frames:
-            callback, arguments = self._mail.get(timeout=60)
+            delayed = self._delayed
+            callback, arguments = delayed.pop(0) if delayed else self._mail.get(timeout=60)
             callback(*arguments)
         return self._frames.pop(0)
 
@@ -75,6 +76,10 @@ class Viewer:
                 session.reported == session.revision and frame.picture["state"] != "Playing"
             )
         )
+
+    def leave_a_frame_on_its_way(self):
+        self.player.look()
+        self._delayed.append(self._mail.get(timeout=60))
 
     def look(self, read):
         answer = queue.Queue()
