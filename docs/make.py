@@ -78,7 +78,7 @@ def figures():
         "# The book's figures",
         "",
         "Each is an ordinary study at full size, drawn here by `docs/make.py`. They are also in",
-        "the page's Study menu, where you can change them. Bands are 95% intervals over seeds.",
+        "the page's Study tab, where you can change them. Bands are 95% intervals over seeds.",
     ]
     (DOCS / "figures").mkdir(exist_ok=True)
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
