@@ -119,11 +119,13 @@ def card(study):
 
     from tdlab import study_plots
 
+    hv.extension("bokeh", logo=False)
     runs = min(study.settings.runs, CARD_RUNS, max(CARD_EPISODES // study.length, 1))
     study = replace(study, settings=study.settings.replace(runs=runs))
     with hire(study, 1) as workers:
         *_, result = conduct(study, workers)
-    view = study_plots.plots(result)[0 if len(study.cells) > 10 else -1]
+    many = len(study.cells) > study_plots.MOST_CURVES
+    view = study_plots.plots(result)[0] if many else study_plots.learning_curves(result)
     figure, (width, height), lines = hv.render(view), CARD, []
     across, up = ((each.start, each.end) for each in (figure.x_range, figure.y_range))
     for curve in view.traverse(specs=[hv.Curve]):

@@ -1,7 +1,7 @@
 // What overlaps or is cut off in the page, from the elements' boxes. Scrolling down is no fault.
 () => {
   const PARTS = `button, select, input, textarea, .name, .words, .brand b, canvas.ground, .status > div, .notes,
-    .caption, .legend > span, .bk-Figure, .keys, .inspection, mjx-container, p, table`
+    .caption, .legend > span, .bk-Figure, .keys, .inspection, mjx-container, p, li, table`
   const SLACK = 1.5
   const all = (root) => [...root.querySelectorAll("*")].flatMap((each) => [each, ...(each.shadowRoot ? all(each.shadowRoot) : [])])
   const parent = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host

@@ -192,6 +192,9 @@ def test_a_race(tab):
     tab.switch("Same experience")
     wait_for_steps(tab, runs[0])
     expect(keys.locator("b")).to_have_count(1)  # only the first agent earns anything
+    tab.press("Summary")
+    expect(tab.page.get_by_role("dialog").locator(".bk-Figure")).to_have_count(4, timeout=60_000)
+    tab.page.keyboard.press("Escape")
     tab.press("Remove")
     expect(tab.menu("Racer to set up").locator("option")).to_have_text(
         ["1. SARSA", "2. Q-learning"]

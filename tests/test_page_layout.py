@@ -110,6 +110,21 @@ def test_a_lesson_keeps_its_words_and_its_curve_in_view(open_tab, size):
     expect(tab.button(f"Try it: {trial.title}")).to_be_in_viewport()
 
 
+def test_no_lesson_prints_on_itself_and_a_pressed_card_stays_in_view(open_tab):
+    tab = open_tab(link("cliff-sarsa"), viewport=window((1024, 650)))
+    tab.open_tab("Lessons")
+    for title, lesson in materials.lessons().items():
+        tab.choose("Lesson", title)
+        tab.button(f"Try it: {lesson.parts[1].title}").scroll_into_view_if_needed()
+        assert_fits(tab, title)
+    tab.choose("Lesson", list(materials.lessons())[6])
+    card = tab.page.locator(".trial").filter(has_text="Try it: ten steps")
+    card.get_by_role("button").click()
+    tab.wait_for("Stopped|Finished")
+    tab.page.wait_for_timeout(500)
+    expect(card).to_be_in_viewport(ratio=0.95)
+
+
 def test_one_key_presents(open_tab):
     hall = window((1920, 1080))
     tab = open_tab(viewport=hall)

@@ -49,6 +49,7 @@ def test_back_undo_and_reload_return_to_the_students_map_and_lesson(tab):
     tab.wait_until_moving()
     tab.page.go_back()
     is_mine()
+    expect(tab.button("Undo")).to_be_disabled()  # or it would lead forward
     tab.page.go_forward()
     expect(tab.menu("World")).to_have_value(lesson.parts[1].experiment.world.title)
 
@@ -85,7 +86,7 @@ def test_numbers_are_typed_and_a_refused_one_says_why(tab):
     reason = tab.page.get_by_text("Seed must be a whole number from 0")
     expect(reason).to_be_visible()
     tab.type("Width", "101")
-    expect(tab.page.get_by_text("width can be at most 100")).to_be_visible()
+    expect(tab.page.get_by_text("Width must be a whole number from 2 to 100")).to_be_visible()
     tab.type("Seed", "5")
     expect(reason).to_have_count(0)
     expect(tab.box("Width")).to_have_value("15")

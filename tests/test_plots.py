@@ -42,7 +42,7 @@ def styles(view):
 )
 def test_a_setting_has_one_colour_in_all_of_a_studys_plots(learners, sweep):
     result = small_study(learners, **sweep)
-    first, second, *_ = study_plots.plots(result)
+    first, second = study_plots.against_setting(result), study_plots.learning_curves(result)
     (marks,) = first.traverse(specs=[hv.Scatter])
     marked, curves = dict(zip(marks["setting"], marks["colour"], strict=True)), styles(second)
     assert {name: colour for name, (colour, _) in curves.items()}.items() <= marked.items()
@@ -183,3 +183,27 @@ def test_each_of_the_books_figures_has_a_small_picture():
     studies = [title for title, each in materials.presets().items() if each.study]
     assert [card["title"] for card in cards if card["picture"]] == studies
     assert len(json.dumps(cards)) < 50_000
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_races_summary_has_the_racers_colours_and_only_the_curves_that_there_are(shared):
+    race = td.Race(worlds.Cliff(), PAIR, same_experience=shared, episodes=3, test_episodes=1)
+    view = summary.race_curves(race.finish().runs, ["A", "B"], shared)
+    wanted = {
+        "A, training": (palette.BLUE, "solid"),
+        "A, test": (palette.BLUE, "dashed"),
+        "B, test": (palette.ORANGE, "dashed"),
+    }
+    assert styles(view) == wanted | ({} if shared else {"B, training": (palette.ORANGE, "solid")})
+    assert_allclose(list(view)[-1]["Total reward"], race.runs[1].history["test_return"])
+
+
+def test_one_episode_shows_and_a_maps_colours_have_only_the_signs_of_its_values():
+    run = td.Run(worlds.Cliff(), PAIR[0], episodes=1).finish()
+    _band, curve = summary.learning_curve(run)
+    assert len(set(curve["Episode"])) == 2
+    assert_allclose(curve["Discounted return"], run.history["discounted_return"][0], rtol=1e-6)
+    (view,) = summary.policy_maps(run, title="Mine")
+    (image,) = view.traverse(specs=[hv.Image])
+    assert image.opts.get().kwargs["clim"] == (image.range("value")[0], 0)
+    assert hv.render(view).title.text.startswith("Mine\nmax Q")

@@ -12,6 +12,7 @@ from tdcore.experiments import experiment as experiments
 from tdcore.experiments import files
 from tdlab import limits, materials
 from tdlab.page.tabs.study.choices import study_controls
+from tdlab.page.widgets.form import sentence
 from tdlab.playback import addresses, history
 from tdlab.playback.work import Work
 from tdlab.typed_values import one_number
@@ -105,6 +106,37 @@ def test_another_agent_or_world_at_a_fork_keeps_the_curve_and_says_why(menu, ite
         assert len(curves(frame)) == 2
         viewer.choose("Seed", "3")
         assert len(curves(viewer.settle())) == 2
+
+
+@pytest.mark.parametrize("keep_runs", [False, True])
+def test_each_branch_has_its_own_colour_and_stays_out_of_another_world(keep_runs):
+    with Viewer(MAZE, pace="fast", keep_runs=keep_runs) as viewer:
+        for count in (2, 3):
+            viewer.session.play()
+            wound_back(viewer)
+            paint(viewer, 4, count + 2)
+            keys = [key for key in viewer.settle().charts.keys if not key.dash]
+            assert len({key.colour for key in keys}) == len(keys) == count
+        viewer.session.open(materials.presets()["Windy grid: SARSA"])
+        viewer.session.pause()
+        assert not [text for text in curves(viewer.settle()) if "Windy" not in text]
+
+
+@pytest.mark.parametrize(
+    ("label", "typed", "reason"),
+    [
+        ("α value", "abc", "α value must be a number from 0 to 1."),
+        ("α value", "2", "α value must be a number from 0 to 1."),
+        ("ε start", "-1", "ε start must be a number from 0 to 1."),
+        ("Discount γ", "1,5", "Discount γ must be a number from 0 to 1."),
+        ("Horizon", "0", "Horizon must be a whole number from 1 to 20,000."),
+    ],
+)
+def test_a_refusal_has_the_controls_name_and_the_range_that_it_takes(label, typed, reason):
+    with Viewer(replace(MAZE, agent=Sarsa(alpha=0.5))) as viewer:
+        with pytest.raises(ValueError, match="must be") as refusal:
+            viewer.choose(label, typed)
+        assert sentence(refusal.value) == reason
 
 
 def test_a_file_with_an_action_that_the_world_lacks_is_refused():

@@ -45,7 +45,8 @@ def plots(result: StudyResult, measure: str | None = None, *, title: str = "") -
     load_bokeh()
     swept = len(result.plan.sweep)
     views = [against_setting(result, measure, title=title)] if swept else []
-    views.append(learning_curves(result, measure, title=title))
+    curves = learning_curves(result, measure, title=title)
+    views.insert(0 if _coloured_by_value(result) else len(views), curves)  # the more telling first
     return views + (heat_maps(result, measure, title=title) if swept == 2 else [])
 
 

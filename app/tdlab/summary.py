@@ -13,7 +13,7 @@ from tdcore.planning import Sweep
 from tdcore.policies import best_values
 from tdcore.worlds import Cell, Grid, World
 from tdlab.plots import palette
-from tdlab.plots.binning import Binner, coarse_binner, phases
+from tdlab.plots.binning import Binner, as_line, coarse_binner, phases
 from tdlab.plots.fitting import LETTER, MOST_PRINTED, ROOM_TO_PRINT, MapSize
 from tdlab.plots.words import counted, heading
 
@@ -49,7 +49,7 @@ def learning_curve(run: Run) -> hv.Overlay:
         binner = coarse_binner(run, ("return", "test_return"))
         columns = binner.reduce(run.history, run.settings.episodes).columns
         layers = [
-            hv.Curve((columns["episode"], columns[name]), "Episode", "Total reward")
+            hv.Curve(as_line(columns["episode"], columns[name]), "Episode", "Total reward")
             .relabel(f"{word}, AUC {number(binner.totals()[name])}")
             .opts(color=palette.BLUE, line_dash=dash, tools=["hover"])
             for name, word, dash in phases("return")
@@ -58,13 +58,34 @@ def learning_curve(run: Run) -> hv.Overlay:
         curves = Binner(("discounted_return",), bins=100).reduce(run.history, run.settings.episodes)
         episode, mean, low, high = curves.columns.values()
         band = hv.Area((episode, low, high), "Episode", ["Discounted return", "highest"])
-        line = hv.Curve((episode, mean), "Episode", "Discounted return")
+        line = hv.Curve(as_line(episode, mean), "Episode", "Discounted return")
         layers = [
             band.opts(color=palette.BLUE, alpha=0.2, line_width=0),
             line.opts(color=palette.BLUE, tools=["hover"]),
         ]
+    return _framed(layers, f"{run.agent.title}, {counted(run.episode, 'episode')}")
+
+
+def race_curves(runs: list[Run], names: list[str], same_experience: bool) -> hv.Overlay:
+    """In the racers' colours. With the same experience, only the first has trained."""
+    load_bokeh()
+    tested, layers = bool(runs[0].settings.test_episodes), []
+    measure, axis = (
+        ("return", "Total reward") if tested else ("discounted_return", "Discounted return")
+    )
+    for run, racer, colour in zip(runs, names, palette.RUNS, strict=False):
+        acts = run is runs[0] or not same_experience
+        for name, word, dash in phases(measure)[0 if acts else 1 : 2 if tested else 1]:
+            columns = coarse_binner(run, (name,)).reduce(run.history, run.settings.episodes).columns
+            line = hv.Curve(as_line(columns["episode"], columns[name]), "Episode", axis)
+            line = line.relabel(f"{racer}, {word}" if tested else racer)
+            layers.append(line.opts(color=colour, line_dash=dash, tools=["hover"]))
+    return _framed(layers, f"{names[0]} acts for all" if same_experience else "The race")
+
+
+def _framed(layers: list[Any], title: str) -> hv.Overlay:
     return hv.Overlay(layers).opts(
-        title=heading(f"{run.agent.title}, {counted(run.episode, 'episode')}"),
+        title=heading(title),
         frame_width=280,
         frame_height=280,
         show_grid=True,
@@ -75,11 +96,13 @@ def learning_curve(run: Run) -> hv.Overlay:
     )
 
 
-def policy_maps(run: Run, *, dark: bool = False, size: Size | None = None) -> hv.Layout:
+def policy_maps(
+    run: Run, *, dark: bool = False, size: Size | None = None, title: str = ""
+) -> hv.Layout:
     """V with the behaviour policy, and max Q with the learned one, as far as the agent has them.
 
     Arrows are as long as π(a|s), where that is known. `size` is the most pixels that a map's frame
-    may take.
+    may take, and `title` heads each map.
     """
     world, step = run.current_world, run.last_step
     behaviour = learned = None
@@ -98,7 +121,7 @@ def policy_maps(run: Run, *, dark: bool = False, size: Size | None = None) -> hv
     visited, state = run.visits.any(axis=1), step.state if step else 0
     views = [
         policy_map(world, np.where(visited, values, np.nan), policy, state, dark, size).opts(
-            title=value_name if policy is None else f"{value_name}\nArrows: the {policy_name}"
+            title=heading(title, value_name, "" if policy is None else f"Arrows: the {policy_name}")
         )
         for value_name, policy_name, values, policy in maps
     ]
@@ -128,10 +151,13 @@ def policy_map(
     reach = float(np.abs(values[known]).max(initial=0)) or 1.0
     pixels, ink = min(size[0] / grid.width, size[1] / grid.height), "white" if dark else "black"
 
+    colours, signs = palette.diverging(dark), np.sign(values[known])
+    middle, low = len(colours) // 2, -reach if -1 in signs else 0
+    high = reach if 1 in signs or not low else 0
     bounds = (-0.5, -0.5, grid.width - 0.5, grid.height - 0.5)
     image = hv.Image(values.reshape(grid.cells.shape)[::-1], AXES, "value", bounds=bounds).opts(
-        cmap=palette.diverging(dark),
-        clim=(-reach, reach),
+        cmap=colours[0 if low else middle : None if high else middle + 1],
+        clim=(low, high),
         colorbar=True,
         clabel="",
         colorbar_opts={"width": 10, "padding": 6, "major_label_text_font_size": "11px"},

@@ -52,8 +52,11 @@ function typedLine(send) {
     typing = false
   }
   box.onkeydown = ({key}) => {
-    if (key == "Escape") [box.value, typing] = [shown, false]
-    if (key == "Enter" || key == "Escape") box.onblur()
+    if (key == "Enter") box.onblur()
+    if (key == "Escape") {
+      [box.value, typing] = [shown, false]
+      send(null)
+    }
     if ((key == "Enter" || key == "Escape") && !box.dataset.tabbed) box.blur() // so that keys are shortcuts again
   }
   box.onkeyup = ({key}) => { if (key == "Tab") box.dataset.tabbed = "yes" }

@@ -1,6 +1,7 @@
 // The page's frame: the bar, the sidebar, and the room that the grid and the open tab share.
 import {arrangement} from "./arrangement.js"
 import {element} from "./dom.js"
+import {keepPressedCardInView} from "./pressed_card.js"
 
 const ROOM_FOR_SIDEBAR = matchMedia("(width >= 1000px)")
 const SIDEBAR_COVERS = matchMedia("(width < 700px)")
@@ -76,6 +77,7 @@ export function render({model, view}) {
   ROOM_FOR_SIDEBAR.addEventListener("change", () => shell.openSidebar(null))
   // Not at once, as opening the sidebar or setting the emphasis resizes what is being observed.
   new ResizeObserver(() => requestAnimationFrame(() => shell.show())).observe(shell.main)
+  keepPressedCardInView(shell.root)
   shell.receive()
   return shell.root
 }

@@ -250,7 +250,9 @@ def planning_charts(planning: Planning, solver: BackgroundSolver) -> Charts:
     history = {"change": np.array(planning.changes), "start": np.array(planning.start_values)}
     span, keys = 10 * 2 ** (planning.count // 10).bit_length(), []
     curves = Binner(tuple(history)).reduce(history, span)
-    start = _binned("return", "Value of the start", curves, "start", palette.BLUE)
+    several = np.count_nonzero(planning.world.table.start) > 1
+    title = "Mean value of the starts" if several else "Value of the start"
+    start = _binned("return", title, curves, "start", palette.BLUE)
     if solver.answer and solver.answer.solution:
         keys.append(_add_level(start, span, solver.answer.solution.start_value, solver))
     change = _binned("change", "Largest change", curves, "change", palette.PURPLE)

@@ -59,8 +59,10 @@ class Shelf:
     def clear(self) -> None:
         self._records = []
 
-    def drop_branches(self) -> None:
-        self._records = [each for each in self._records if not each.branch]
+    def drop_branches(self, keep_runs: bool) -> None:
+        """Where runs are kept, they become earlier runs like any other."""
+        kept = (each for each in self._records if keep_runs or not each.branch)
+        self._records = [each._replace(branch=False) for each in kept]
 
     def beside(self, experiment: Experiment, keep_runs: bool) -> list[Record]:
         """Other runs in the same kind of world, since rewards elsewhere have another scale."""

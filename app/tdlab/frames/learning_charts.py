@@ -28,19 +28,20 @@ class LearningCharts:
         self._learning, self._shelf, self._ready, self._watched = learning, shelf, ready, watched
         self._memo = Memo()
         self._trackers: dict[str, Tracker] = {}
-        self._choose_colour()
+        self._colour = palette.RUNS[0]
 
-    def _choose_colour(self) -> None:
-        used = [each.colour for each in self._shelf.beside(self._learning.experiment, True)]
-        self._colour = min(palette.RUNS, key=used.count)
+    def _own_colour(self) -> str:
+        """The same as before, unless an earlier run has it, as one does when the run branches."""
+        used = [each.colour for each in self._shelf.beside(self._learning.replayable, True)]
+        self._colour = min([self._colour, *palette.RUNS], key=used.count)
+        return self._colour
 
     def shelve(self, branch: bool) -> None:
         run, here = self._learning.run, self._learning.run.step_count
         if run.furthest_episode:
-            record = Scores(run.seek(run.furthest_step)).record(self._colour)
+            record = Scores(run.seek(run.furthest_step)).record(self._own_colour())
             run.seek(here)
             self._shelf.keep(record._replace(branch=branch))
-            self._choose_colour()
 
     def close(self) -> None:
         for tracker in self._trackers.values():
@@ -57,7 +58,7 @@ class LearningCharts:
         if not self._memo.changed("curves", *inputs, points, len(kept), self._scores):
             return None
         return charts.learning_charts(
-            learning, self._scores, self._colour, display, moment.solver, points, kept
+            learning, self._scores, self._own_colour(), display, moment.solver, points, kept
         )
 
     def cell(self, moment: Moment) -> Charts | None:

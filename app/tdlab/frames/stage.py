@@ -32,8 +32,8 @@ class TabStage:
     def keep_curve(self, branch: bool) -> None:
         self._presenter.shelve(branch)
 
-    def forget_branches(self) -> None:
-        self._shelf.drop_branches()
+    def forget_branches(self, keep_runs: bool) -> None:
+        self._shelf.drop_branches(keep_runs)
 
     def clear_earlier(self) -> None:
         self._shelf.clear()

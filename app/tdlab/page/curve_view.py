@@ -19,7 +19,7 @@ from tdlab.frames.charts import Chart, Charts, Line
 from tdlab.page.layout import region
 from tdlab.page.widgets.plot_box import plot_box
 from tdlab.plots import palette
-from tdlab.plots.binning import lowest_worth_showing
+from tdlab.plots.binning import as_line, lowest_worth_showing
 
 FIRST_TITLES = ("Episode length", "Discounted return", "Exploration ε")
 
@@ -120,9 +120,13 @@ class Plot:
         self.pane.styles = {
             "--share": f"{share:g}",
             "--least": f"{look.height * min(share, 2.2):.0f}px",
-            "--key-size": f"{look.text}px",
+            "--key-size": "calc(12px * var(--emphasis, 1))",
             "--key-line": f"{2 * look.line}px",
         }
+
+    def make_room_to_compare(self, on: bool) -> None:
+        self.take_share(3 if on else 1.3)
+        self.pane.css_classes = ["plot-box", "live", *(["comparing"] if on else [])]
 
     def _widths(self, lines: Iterable[Sized]) -> list[int]:
         """Wide lines are slow to draw, and smudge where there are many points."""
@@ -135,6 +139,7 @@ class Plot:
         gapped = places.repeat(3), np.tile([start, end, np.nan], len(places))
         marks = [Line(*gapped, palette.MARK, "dashed")] if len(places) else []
         x, y, colours, dashes, _ = zip(*chart.lines, *marks, strict=True)
+        x, y = zip(*map(as_line, x, y), strict=True)
         self._lines.data = {
             "x": [np.asarray(each, np.float32) for each in x],
             "y": [np.asarray(each, np.float32) for each in y],
@@ -220,7 +225,7 @@ class CurveView:
             self._plots[index].show(charts.charts[index], charts)
         self._x_range.end = charts.span
         few = self._wanted is not None
-        self._plots[1].take_share(3 if charts.comparing and not few else 1.3)
+        self._plots[1].make_room_to_compare(charts.comparing and not few)
         if (shown := [self._plots[index] for index in chosen]) != self._shown:
             self._shown, self.panel.objects = shown, [plot.pane for plot in shown]
         self.panel.css_classes = ["curves", "few"] if few else ["curves"]

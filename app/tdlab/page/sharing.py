@@ -79,7 +79,8 @@ class Sharing:
 
         def take_up(work: Work) -> None:
             self._answered = count
-            self._session.take_up(work, forget_present=loading)
+            # An entry from before a reload is not a later one, from which Undo could return.
+            self._session.take_up(work, forget_present=loading or bool(key))
 
         if key in self._session.history:
             self.stop_reading()

@@ -15,6 +15,7 @@ from tdlab.page.widgets.setting_controls import SettingControls, with_map_typed
 from tdlab.playback.adjusting import carried
 from tdlab.playback.session import Session
 from tdlab.playback.work import Work
+from tdlab.plots.words import capitalised
 
 CUSTOM = "Your own settings"
 GROUPS = ("World", "Pace", "Rewards", "Learning", "Run", "Race", "Exact answer", "Display")
@@ -73,7 +74,8 @@ class Sidebar:
         titles = [title for title, each in materials.presets().items() if not each.study]
         if not preset or session.drafts.own:
             titles.append(CUSTOM)
-        own_words = "" if work.studying else ". ".join(filter(None, (work.title, work.about)))
+        words = filter(None, (capitalised(work.title), work.about))
+        own_words = "" if work.studying else ". ".join(words)
         worlds = {kind.title: kind for kind in WORLDS.values()}
         racer = now.agents[work.racer]
         presets, kinds = {title: title for title in titles}, _agent_options(now, racer)

@@ -6,8 +6,9 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
+from tdcore.naming import agent_names
 from tdlab.page.widgets.plot_box import FittedPlots
-from tdlab.playback.activities import Activity, Episodes, Planning
+from tdlab.playback.activities import Activity, Learning, Planning, Racing
 from tdlab.playback.player import Player
 
 
@@ -19,12 +20,17 @@ def _render(activity: Activity, dark: bool, closing: bool) -> Any:
     def build() -> list[Any]:
         if isinstance(activity, Planning):
             views = [summary.sweep_map(activity.world, activity.sweep, dark)]
-        elif closing:
-            assert isinstance(activity, Episodes)
-            views = list(summary.policy_maps(activity.runs[0], dark=dark))
+        elif isinstance(activity, Racing):
+            runs, names = activity.runs, agent_names(activity.experiment.agents)
+            shared = activity.experiment.same_experience
+            views = [] if closing else [summary.race_curves(runs, names, shared)]
+            for run, name in zip(runs, names, strict=True):
+                views.extend(summary.policy_maps(run, dark=dark, title=name))
         else:
-            assert isinstance(activity, Episodes)
-            views = [view for run in activity.runs for view in summary.summarise(run, dark=dark)]
+            assert isinstance(activity, Learning)
+            views = list(
+                (summary.policy_maps if closing else summary.summarise)(activity.run, dark=dark)
+            )
         return [view.opts(autohide_toolbar=True) for view in views]
 
     return rendering.render(build)

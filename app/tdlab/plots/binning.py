@@ -26,6 +26,11 @@ def lowest_worth_showing(values: NDArray[Any], highest: float) -> float:
     return min(3 * float(np.quantile(values, 0.1, method="lower")), -highest) or -math.inf
 
 
+def as_line(x: Any, y: Any) -> tuple[Any, Any]:
+    """A line of one point would not show, so that becomes a short dash."""
+    return (x, y) if len(x) != 1 else (np.array([x[0] - 0.25, x[0] + 0.25]), np.repeat(y, 2))
+
+
 class Binner:
     """Each bin's mean, lowest and highest value. Bins double in width when they run out."""
 

@@ -1,5 +1,6 @@
 """Makes a figure that was drawn at one size take whatever room the page gives it."""
 
+import math
 from typing import Any, NamedTuple
 
 from bokeh.models import CustomJS, Title
@@ -29,7 +30,8 @@ def stretch(figure: Any) -> Shape:
     figure.sizing_mode = "stretch_width"  # the height comes from a stylesheet
     figure.toolbar.update(active_drag=None, active_scroll=None, logo=None)  # a finger must scroll
     lines = len(figure.title.text.splitlines()) if isinstance(figure.title, Title) else 0
-    lines += sum(-(-len(legend.items) // legend.ncols) for legend in figure.legend)
+    for legend in figure.legend:
+        lines += math.ceil(len(legend.items) / (1 if legend.ncols == "auto" else legend.ncols))
     size = next((tag for tag in figure.tags if isinstance(tag, MapSize)), None)
     if size:
         _keep_cells_square(figure, size)

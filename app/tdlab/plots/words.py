@@ -11,3 +11,8 @@ def heading(*lines: str) -> str:
     """A plot's title. Bokeh does not wrap one for a phone, and HoloViews would fill in braces."""
     text = "\n".join(textwrap.fill(line, 41) for line in lines if line)
     return text.replace("{", "{{").replace("}", "}}")
+
+
+def capitalised(text: str) -> str:
+    """A Greek letter is a symbol, and keeps its case."""
+    return text[:1].upper() + text[1:] if text[:1].isascii() else text

@@ -88,5 +88,4 @@ class LessonsTab(Tab):
             margin=8,
         )
         advice = pn.pane.HTML(f"<p>{html.escape(part.about)}</p>", margin=(0, 8), **look)
-        styles = {"background": "#5b84e022", "border-radius": "4px"}
-        return pn.Column(start, advice, styles=styles, sizing_mode="stretch_width", margin=(4, 8))
+        return pn.Column(start, advice, css_classes=["trial"], margin=(4, 8), **look)

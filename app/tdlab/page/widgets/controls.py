@@ -43,7 +43,7 @@ def switch(key: str, label: str, help_text: str, on: bool, choose: Choose) -> Co
 
 
 def button(label: str, act: Callable[[], None], **look: Any) -> Control:
-    """Its look can be `main`, `disabled`, or a `symbol` that stands for its label."""
+    """Its look can be `disabled`, a `symbol` to show, or `main` to act on the whole form."""
     return Control("button", label, label, choose=lambda _: act(), look=look)
 
 

@@ -15,8 +15,10 @@ from panel.custom import JSComponent
 from tdlab import asset_files
 from tdlab.page.mailbox import Mailbox
 from tdlab.page.widgets.controls import Control, each_of
+from tdlab.plots.words import capitalised
 
 LONGEST_TEXT = 400_000
+MEND_FIRST = "first mend the value that was refused, or press Esc in its box"
 
 
 class Wire(DataModel):
@@ -40,8 +42,11 @@ class Refusal(NamedTuple):
 
 
 def sentence(error: Exception) -> str:
-    text = str(error).rstrip(".")
-    return f"{text[:1].upper()}{text[1:]}."
+    return f"{capitalised(str(error).rstrip('.'))}."
+
+
+def _values(controls: Sequence[Control]) -> dict[str, Any]:
+    return {each.key: each.value for each in each_of(controls) if each.choose}
 
 
 class Form:
@@ -58,20 +63,31 @@ class Form:
         )
 
     def show(self, controls: Sequence[Control]) -> None:
+        """A refused number goes at the next change, and a line when its own value changes."""
+        old, new = _values(self._controls), _values(controls)
+        lasting = {
+            each.key
+            for each in each_of(controls)
+            if each.kind == "text"
+            or (old.get(each.key) == each.value if each.kind == "line" else old == new)
+        }
         self._controls = controls
-        texts = {each.key for each in each_of(controls) if each.kind == "text"}
-        self._refusals = {key: each for key, each in self._refusals.items() if key in texts}
+        self._refusals = {key: each for key, each in self._refusals.items() if key in lasting}
         self._mailbox.post(self._send)
 
     def _hear(self, count: int, key: str, choice: Any) -> None:
         """No choice discards what was refused."""
         self._heard = count
-        self._refusals.pop(key, None)
+        buttons = [each.key for each in each_of(self._controls) if each.kind == "button"]
+        for answered in (key, *buttons):
+            self._refusals.pop(answered, None)
         control = next((each for each in each_of(self._controls) if each.key == key), None)
         if control and control.choose and choice is not None:
             try:
                 if len(str(choice)) > LONGEST_TEXT:
                     raise ValueError(f"this takes at most {LONGEST_TEXT:,} characters")
+                if control.look.get("main") and self._refusals:
+                    raise ValueError(MEND_FIRST)
                 control.choose(choice)
             except ValueError as error:
                 self._refusals[key] = Refusal(choice, sentence(error))

@@ -19,5 +19,6 @@ def column(*views: Any) -> pn.Column:
 
 
 def button(label: str, act: Callable[[], None], **look: Any) -> pmui.Button:
-    usual = {"variant": "outlined", "size": "small", "margin": 4}
+    type_size = {"fontSize": "calc(12px * var(--emphasis, 1))"}
+    usual = {"variant": "outlined", "size": "small", "margin": 4, "sx": type_size}
     return pmui.Button(label=label, on_click=lambda _: act(), **usual | look)

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -33,8 +34,8 @@ def _rungs(low: float, high: float, whole: bool) -> set[float]:
     return {low, *(each for each in rungs if low <= each <= high and not (whole and each % 1))}
 
 
-def _slider(setting: Number, field: Field, step: float | None) -> Control:
-    """Its range stretches to take in a value beyond the usual ones."""
+def _slider(setting: Number, field: Field, step: float | None, most: float = math.inf) -> Control:
+    """Its range stretches to take in a value beyond the usual ones, but no value is over `most`."""
     (low, high), whole = field.span or setting.softbounds, isinstance(setting, Integer)
     look: dict[str, Any] = {}
     if step is None:
@@ -43,7 +44,14 @@ def _slider(setting: Number, field: Field, step: float | None) -> Control:
         look = {"min": min(low, field.value), "max": max(high, field.value), "step": step}
 
     def choose(text: Any) -> None:
-        field.choose(one_number(str(text), whole))
+        value, (least, highest) = one_number(str(text), whole), setting.bounds
+        bounds = least, min(highest, most, setting.page_limit or most)
+        accepted = (Integer if whole else Number)(least, bounds=bounds)
+        try:
+            accepted.clean(value)
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(f"{field.label} must be {accepted.allowed()}") from None
+        field.choose(value)
 
     return Control("number", field.key, field.label, setting.doc or "", field.value, choose, look)
 
@@ -124,7 +132,8 @@ class SettingControls:
         controls = [menu(field.key, label, setting.doc or "", kinds, type(schedule), choose_kind)]
         for name, each in schedule.declared().items():
             assert isinstance(each, Number)
-            levels = TEMPERATURES if setting.most > 1 and each.bounds[1] == LARGEST else None
+            most = setting.most if each.bounds[1] == LARGEST else math.inf
+            levels = TEMPERATURES if 1 < most < math.inf else None
             part = Field(
                 f"{field.key}.{name}",
                 f"{symbol} {each.label}",
@@ -132,7 +141,7 @@ class SettingControls:
                 functools.partial(_choose_copy, field.choose, schedule, name),
                 levels,
             )
-            controls.append(_slider(each, part, None if levels else each.step))
+            controls.append(_slider(each, part, None if levels else each.step, most))
         return controls
 
 

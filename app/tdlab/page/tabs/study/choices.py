@@ -64,7 +64,10 @@ def _sweep(index: int, now: Experiment, choices: StudyChoices, choose: Choose) -
     def type_values(text: str) -> None:
         if not (found := read_swept(settings[name], many_values(text))):
             raise ValueError("type the values to sweep, with commas between them")
-        limits.fit_study(Study(now, choices.settings.replace(runs=1), {name: found}))
+        try:
+            limits.fit_study(Study(now, choices.settings.replace(runs=1), {name: found}))
+        except ValueError as error:  # which names the setting as a program would
+            raise ValueError(str(error).replace(f"{name} must", "each value must")) from None
         put((name, found))
 
     options = {NOTHING: ""} | {str(s.label): n for n, s in settings.items() if n not in others}

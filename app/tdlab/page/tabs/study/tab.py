@@ -127,7 +127,7 @@ class StudyTab(Tab):
 
         return [
             menu("book", "Study", about, titles, book or YOURS, self._open_book),
-            remark("about", self._books[book].about if book else work.about or HELP),
+            remark("about", work.about or (self._books[book].about if book else HELP)),
             *study_controls(work, self.session.set_study),
             row(
                 "running",
