@@ -53,15 +53,15 @@ def frame_rate(page, element, seconds=SECONDS):
     return 1000 * (len(times) - 1) / (times[-1] - times[0])
 
 
-def open_tab(browser, server, size=None, episodes=1.0):
-    """A tab at the shortest display interval. `size` is a fraction along the size sliders."""
+def open_tab(browser, server, side=None, episodes=1_000_000, interval=10):
+    """`side` makes the grid a square of that size."""
     tab = Tab(browser, server.url).wait_until_moving()
-    tab.drag("Display interval (ms)", 0)
+    tab.type("Display interval (ms)", str(interval))
     tab.open_group("Run")
-    tab.drag("Episodes", episodes)
-    if size:
-        tab.drag("Width", size)
-        tab.drag("Height", size)
+    tab.type("Episodes", str(episodes))
+    if side:
+        tab.type("Width", str(side))
+        tab.type("Height", str(side))
     tab.page.mouse.move(600, 20)
     tab.page.wait_for_timeout(500)
     return tab
@@ -69,7 +69,7 @@ def open_tab(browser, server, size=None, episodes=1.0):
 
 def painting(browser, server):
     script = str(Path(__file__).with_name("dynamic_map_page.py"))
-    for size, width, height in [(None, 15, 10), (45 / 95, 50, 50), (1.0, 100, 100)]:
+    for size, width, height in [(None, 15, 10), (50, 50, 50), (100, 100, 100)]:
         tab = open_tab(browser, server, size)
         ours = frame_rate(tab.page, tab.status)
         tab.close()
@@ -87,7 +87,7 @@ def painting(browser, server):
 
 
 def live_truth(browser, server):
-    for size, name in [(None, "15×10"), (1.0, "100×100")]:
+    for size, name in [(None, "15×10"), (100, "100×100")]:
         tab = open_tab(browser, server, size)
         plain = frame_rate(tab.page, tab.status)
         tab.open_group("Exact answer")
@@ -109,10 +109,9 @@ def live_truth(browser, server):
 
 
 def fast_pace(browser, server):
-    for size, world in [(None, {}), (1.0, {"width": 100, "height": 100})]:
-        for interval, fraction in [(100, 6 / 13), (10, 0)]:
-            tab = open_tab(browser, server, size)
-            tab.drag("Display interval (ms)", fraction)
+    for size, world in [(None, {}), (100, {"width": 100, "height": 100})]:
+        for interval in (100, 10):
+            tab = open_tab(browser, server, size, interval=interval)
             tab.pause()
             for _ in range(2):
                 tab.press("Extend")
@@ -158,7 +157,7 @@ def pausing(browser, server):
 
 
 def rerunning(browser, server):
-    for size, name in [(None, "15×10"), (1.0, "100×100")]:
+    for size, name in [(None, "15×10"), (100, "100×100")]:
         tab = open_tab(browser, server, size)
         delays = []
         for index in range(2 * REPEATS):
@@ -206,9 +205,10 @@ def figures(browser, server):
     plot = tab.page.locator(".study-results .bk-Figure").first
     for title in (title for title, each in materials.presets().items() if each.study):
         tab.choose("Study", title)
-        plot.wait_for(timeout=60_000)
+        tab.page.locator(".study-status .heading").filter(has_text=title).wait_for()
+        plot.wait_for(timeout=60_000)  # the last study's went as the heading changed
         delays[title] = tab.page.evaluate("(performance.now() - released) / 1000")
-        tab.press("Cancel")
+        tab.button("Cancel").dispatch_event("click")  # a short study has finished by now
         tab.page.wait_for_timeout(2500)
     tab.close()
     slowest = max(delays, key=delays.get).split(":")[0]
@@ -219,7 +219,7 @@ def long_runs(browser, _):
     for target in (1000, 1_000_000):
         with Server() as server:
             sizes = []
-            tab = open_tab(browser, server, episodes=1.0 if target > 1000 else 12 / 30)
+            tab = open_tab(browser, server, episodes=target)
             tab.choose("Update", "As fast as possible")
             tab.wait_for(f"Finished · Episode {target} ")
             memory = psutil.Process(server.process.pid).memory_info().rss

@@ -119,7 +119,6 @@ def card(study):
 
     from tdlab import study_plots
 
-    hv.extension("bokeh", logo=False)
     runs = min(study.settings.runs, CARD_RUNS, max(CARD_EPISODES // study.length, 1))
     study = replace(study, settings=study.settings.replace(runs=runs))
     with hire(study, 1) as workers:

@@ -42,7 +42,6 @@ def plot(result: StudyResult, measure: str | None = None, *, title: str = "") ->
 
 def plots(result: StudyResult, measure: str | None = None, *, title: str = "") -> list[Any]:
     """`title` is the study's name, which then heads each plot."""
-    load_bokeh()
     swept = len(result.plan.sweep)
     views = [against_setting(result, measure, title=title)] if swept else []
     curves = learning_curves(result, measure, title=title)
@@ -121,6 +120,7 @@ def _styles(result: StudyResult) -> tuple[Any, Any]:
 def learning_curves(
     result: StudyResult, measure: str | None = None, *, title: str = ""
 ) -> hv.Overlay:
+    load_bokeh()
     kind, points = _measure(result, measure), result.plan.points
     shown = list(range(len(result.plan.cells)))
     said = ["One run of each" if result.runs.max() < 2 else "Mean over runs, with 95% intervals"]
@@ -180,6 +180,7 @@ def _details(result: StudyResult, measure: str | None, cells: Any) -> list[Any]:
 def against_setting(
     result: StudyResult, measure: str | None = None, *, title: str = ""
 ) -> hv.Overlay:
+    load_bokeh()
     name = next(iter(result.plan.sweep))
     axes = str(result.plan.experiment.setting_names()[name].label), _measure(result, measure).title
     x, ticks = _positions(result, name)
@@ -219,6 +220,7 @@ def against_setting(
 def heat_maps(
     result: StudyResult, measure: str | None = None, *, title: str = ""
 ) -> list[hv.Overlay]:
+    load_bokeh()
     plan, summary = result.plan, result.summary(measure)
     declared, size = plan.experiment.setting_names(), summary[0].size
     axes = [str(declared[name].label) for name in plan.sweep]
