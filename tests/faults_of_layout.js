@@ -26,7 +26,8 @@
     for (const each of [...above, null]) {
       const style = each ? getComputedStyle(each) : {overflowX: "hidden", overflowY: "hidden"}
       const outer = each?.getBoundingClientRect() ?? screen
-      if (style.overflowX == "visible" && style.overflowY == "visible" || each?.matches("html, body")) continue
+      const clips = style.display != "contents" && (style.overflowX != "visible" || style.overflowY != "visible")
+      if (!clips || each?.matches("html, body")) continue
       scrolls.x ||= style.overflowX == "auto" && element.matches("table, table *, mjx-container")
       scrolls.y ||= style.overflowY == "auto" && each.scrollHeight > each.clientHeight
       if (!scrolls.x && spills(whole, outer, "left", "right") || !scrolls.y && spills(whole, outer, "top", "bottom")) {

@@ -75,13 +75,15 @@ def launch(playwright):
 
 
 class Tab:
-    def __init__(self, browser, url, viewport=LAPTOP, cookies=(), slow=False, **options):
+    def __init__(self, browser, url, viewport=LAPTOP, cookies=(), slow=False, script="", **options):
         self.page = page = browser.new_page(viewport=viewport, **options)
         page.context.add_cookies([{"name": k, "value": v, "url": url} for k, v in cookies])
         self.errors, self.requests, self.received = [], [], []
         page.on("pageerror", lambda error: self.errors.append(error.stack))
         page.on("response", lambda reply: reply.status < 400 or self.errors.append(reply.url))
         page.on("request", lambda request: self.requests.append(request.url))
+        if script:
+            page.add_init_script(script)
         if slow:
             page.add_init_script(path=ROOT / "tests" / "lagging.js")
             page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 3})

@@ -18,8 +18,8 @@ LISTEN = """{
     clearRect(...box) { this.canvas.words = []; clearRect.apply(this, box) },
   })
 }"""
-PIXEL = """(canvas, [x, y]) =>
-  [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data]"""
+PIXELS = """(canvas, [across, y]) => across.map((x) =>
+  [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data])"""
 # How many pixels are solidly inked on the numbers' canvas, and on the marks' as well.
 SHARED_INK = """(marks) => {
   const [ours, theirs] = [marks.nextElementSibling, marks].map(
@@ -35,10 +35,8 @@ SHARED_INK = """(marks) => {
 START_COLOUR = [0, 158, 115, 255]
 
 
-def listening(open_tab, address, **options):
-    tab = open_tab(address, **options)
-    tab.page.add_init_script(LISTEN)
-    tab.page.reload()
+def listening(open_tab, address):
+    tab = open_tab(address, script=LISTEN)
     tab.wait_for("Finished")
     return tab
 
@@ -132,7 +130,7 @@ def test_a_second_start_is_added_and_drawn(open_tab):
 
     def is_marked(x):
         across = [(x + share / 100) / 4 for share in range(100)]
-        return START_COLOUR in (tab.canvas.evaluate(PIXEL, [each, 0.5 / 3]) for each in across)
+        return START_COLOUR in tab.canvas.evaluate(PIXELS, [across, 0.5 / 3])
 
     assert [is_marked(x) for x in range(4)] == [True, False, False, True]
 

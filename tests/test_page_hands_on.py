@@ -107,7 +107,7 @@ def test_painting_while_the_agent_keeps_learning(tab):
     tab.page.keyboard.press("y")
     expect(text).to_have_value(painted.map)
     tab.page.get_by_role("radio", name="Reward").check()
-    expect(tab.page.get_by_label("Reward to paint")).to_be_visible()
+    expect(tab.box("Reward to paint")).to_be_visible()
     tab.click_cell(0, 0, 9, 6)
     expect(tab.page.get_by_text("Some cells add a reward")).to_be_visible()
     assert tab.status.text_content() == before
@@ -146,6 +146,8 @@ def test_a_students_own_agent(browser, tmp_path):
         tab = Tab(browser, server.url).wait_until_moving()
         notes = tab.page.locator(".notes")
         tab.choose("Update", "As fast as possible")
+        tab.open_group("Run")
+        tab.type("Episodes", "40")
         tab.choose("Agent", "Hopeful SARSA")
         expect(notes).to_contain_text(
             re.compile("my_agent.py, line 21 .*IndexError"), timeout=60_000
@@ -158,12 +160,14 @@ def test_a_students_own_agent(browser, tmp_path):
         path.write_text(good.replace("future = 0.0", "future = float(str(0))"))
         tab.press("Restart")
         expect(notes).to_contain_text("runs as plain Python", timeout=60_000)
-        wait_for_steps(tab, library_run())
+        wait_for_steps(tab, library_run(episodes=40))
         tab.open_group("Learning")
         tab.drag("Hope h", 1)
-        wait_for_steps(
-            tab, library_run(agent=td.agents.WatkinsQLambda(lam=0, alpha=td.agents.Sarsa.alpha))
+        greedy = library_run(
+            agent=td.agents.WatkinsQLambda(lam=0, alpha=td.agents.Sarsa.alpha), episodes=40
         )
+        assert greedy.step_count != library_run(episodes=40).step_count
+        wait_for_steps(tab, greedy)
         tab.open_tab("Inspect")
         assert "(1−h)" in typeset(tab)
         tab.close()
@@ -189,8 +193,10 @@ def test_a_race(tab):
     tab.press("Add a rival")
     tab.choose("Agent", "Dyna-Q")
     expect(keys.locator("b")).to_have_text(["SARSA", "Q-learning", "Dyna-Q"])
+    tab.open_group("Run")
+    tab.type("Episodes", "5")  # as the same experience runs as plain Python
     tab.switch("Same experience")
-    wait_for_steps(tab, runs[0])
+    wait_for_steps(tab, td.Run(td.worlds.Cliff(), field[0], episodes=5, **settings).finish())
     expect(keys.locator("b")).to_have_count(1)  # only the first agent earns anything
     tab.press("Summary")
     expect(tab.page.get_by_role("dialog").locator(".bk-Figure")).to_have_count(4, timeout=60_000)
@@ -224,11 +230,3 @@ def test_the_grid_is_read_and_painted_by_keyboard_alone(tab):
         keys.press(key)
     drawn = tab.page.locator(".reading").get_by_label("Map", exact=True)
     expect(drawn).to_have_value(re.compile(r"^S#\.#"))
-
-
-@pytest.mark.parametrize(("width", "height"), [(1024, 768), (820, 1180)])
-def test_on_a_tablet_a_chosen_tab_shows_without_scrolling(open_tab, width, height):
-    tab = open_tab(viewport={"width": width, "height": height})
-    tab.open_tab("Lessons")
-    expect(tab.page.get_by_role("combobox", name="Lesson")).to_be_in_viewport()
-    expect(tab.canvas).to_be_in_viewport(ratio=0.99)

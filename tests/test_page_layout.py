@@ -17,7 +17,6 @@ SIZES = [(390, 844), (820, 1180), (1024, 768), (1366, 650), (1920, 1080)]
 SHORT = td.RunSettings(episodes=20, horizon=50)
 FOUR = (td.agents.Sarsa(), td.agents.QLearning(), td.agents.DynaQ(), td.agents.MonteCarlo())
 NO_WAY = td.worlds.from_text("S.#.\n..#G")
-every_size = pytest.mark.parametrize("size", SIZES, ids="{0[0]}x{0[1]}".format)
 
 
 def window(size):
@@ -68,6 +67,7 @@ def test_nothing_overlaps_or_is_cut_off_in_any_tab(open_tab, scene):
 
 
 def test_the_check_sees_an_overlap_and_a_cut(tab):
+    tab.pause()
     assert_fits(tab, "at first")
     tab.canvas.evaluate("canvas => { canvas.parentElement.style.translate = '0 -120px' }")
     assert any("canvas.ground" in each and "overlaps" in each for each in tab.page.evaluate(FAULTS))
@@ -92,22 +92,26 @@ def test_the_cliff_uses_the_room(open_tab):
     assert box["width"] == pytest.approx(3 * box["height"], abs=3)
 
 
-@every_size
-def test_a_lesson_keeps_its_words_and_its_curve_in_view(open_tab, size):
-    tab = open_tab(viewport=window(size))
+def test_a_lesson_keeps_its_words_and_its_curve_in_view(open_tab):
+    tab = open_tab(link("cliff-sarsa"))
     title, lesson = list(materials.lessons().items())[5]
     trial = next(each for each in lesson.parts[1::2] if each.experiment.rivals)
     tab.open_tab("Lessons")
-    expect(tab.menu("Lesson")).to_be_in_viewport(ratio=1)
+    for size in SIZES:
+        tab.page.set_viewport_size(window(size))
+        expect(tab.menu("Lesson")).to_be_in_viewport(ratio=1)
     tab.choose("Lesson", title)
     tab.press(f"Try it: {trial.title}")
     plots, keys = tab.page.locator(".curves .bk-Figure"), tab.page.locator(".curves .keys")
     expect(keys.locator("b")).to_have_count(len(trial.experiment.agents), timeout=60_000)
     expect(plots).to_have_count(len(trial.curves))
-    eventually(tab.page, lambda: plots.last.evaluate(FRAME)[1] >= 70)
-    expect(plots.last).to_be_in_viewport(ratio=0.99)
-    expect(keys.locator("b").last).to_be_in_viewport(ratio=0.9)
-    expect(tab.button(f"Try it: {trial.title}")).to_be_in_viewport()
+    tab.pause()
+    for size in reversed(SIZES):
+        tab.page.set_viewport_size(window(size))
+        eventually(tab.page, lambda: plots.last.evaluate(FRAME)[1] >= 70)
+        tab.button(f"Try it: {trial.title}").scroll_into_view_if_needed()
+        expect(plots.last).to_be_in_viewport(ratio=0.99)
+        expect(keys.locator("b").last).to_be_in_viewport(ratio=0.9)
 
 
 def test_no_lesson_prints_on_itself_and_a_pressed_card_stays_in_view(open_tab):
@@ -127,7 +131,7 @@ def test_no_lesson_prints_on_itself_and_a_pressed_card_stays_in_view(open_tab):
 
 def test_one_key_presents(open_tab):
     hall = window((1920, 1080))
-    tab = open_tab(viewport=hall)
+    tab = open_tab(link("gaussian-sarsa"), viewport=hall)
 
     def sizes():
         type_size = tab.status.evaluate("line => parseFloat(getComputedStyle(line).fontSize)")

@@ -59,9 +59,8 @@ def enlarge(within):
     return within.get_by_role("button", name="Enlarge the plot")
 
 
-@pytest.mark.parametrize(("window", "least"), [(PHONE, 20), (LAPTOP, 45), (HALL, 70)])
-def test_the_summarys_map_is_whole_and_uses_the_room(open_tab, window, least):
-    tab = open_tab(link("cliff-sarsa"), viewport=window)
+def test_the_summarys_map_is_whole_and_uses_the_room(open_tab):
+    tab = open_tab(link("cliff-sarsa"), viewport=PHONE)
     tab.wait_for("Finished")
     tab.press("Summary")
     dialog = tab.page.get_by_role("dialog")
@@ -71,12 +70,13 @@ def test_the_summarys_map_is_whole_and_uses_the_room(open_tab, window, least):
     def whole():
         goal, box = picture.evaluate(CELL, [11, 3]), picture.bounding_box()
         square = goal["width"] == pytest.approx(goal["height"], abs=0.1)
-        start = picture.evaluate(CELL, [0, 0])
-        return square and goal["width"] > least and inside(goal, box) and inside(start, box)
+        ends = inside(goal, box) and inside(picture.evaluate(CELL, [0, 0]), box)
+        seen = inside(box, window) and inside(curve.bounding_box(), window)
+        return square and goal["width"] > least and ends and seen
 
-    eventually(tab.page, whole)
-    assert inside(picture.bounding_box(), window)
-    assert inside(curve.bounding_box(), window)
+    for window, least in [(PHONE, 20), (LAPTOP, 45), (HALL, 70)]:  # noqa: B007 (whole reads it)
+        tab.page.set_viewport_size(window)
+        eventually(tab.page, whole)
     goal = picture.evaluate(CELL, [11, 3])
     assert picture.evaluate(STAR) == pytest.approx(0.7 * goal["width"])
     tab.page.mouse.move(goal["x"] + goal["width"] / 2, goal["y"] + goal["height"] / 2)

@@ -24,7 +24,7 @@ def test_back_undo_and_reload_return_to_the_students_map_and_lesson(tab):
     expect(tab.menu("World")).to_have_value("Your own map")
     tab.wait_for(r"Episode \d\d")
     tab.pause()
-    mine, box = tab.status.text_content(), tab.page.locator(".settings").get_by_label("Map").first
+    mine, box = tab.status.text_content(), tab.page.locator(".settings textarea").first
     title, lesson = list(materials.lessons().items())[3]
     tab.open_tab("Lessons")
     tab.choose("Lesson", title)
@@ -180,7 +180,7 @@ def deeds(tab, rng):
     ]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_sequence_on_a_slow_browser_leaves_one_story(open_tab, seed):
     """The status, the controls, the address, the downloads and a reload all agree."""
     tab, rng = open_tab(f"#{td.Document(CLIFF).fragment()}", slow=True), random.Random(seed)

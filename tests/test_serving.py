@@ -53,7 +53,7 @@ def test_panel_serve(browser):
 
 @pytest.mark.browser
 def test_no_view_needs_another_host(open_tab, server):
-    open_tab()  # only a server's first page is built along with its HTML
+    open_tab().close()  # only a server's first page is built along with its HTML
     tab = open_tab()
     for name in ("Inspect", "Edit", "Lessons", "Share", "Study"):
         tab.open_tab(name)
