@@ -1,6 +1,7 @@
-"""One tab does its worst, while 20 others watch a lesson on the same server."""
+"""One tab does its worst, while others watch a lesson on the same server."""
 
 import asyncio
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +12,8 @@ from tdcore.agents import Sarsa
 from tdcore.experiments.experiment import methods
 from tdcore.worlds import FrozenLake, GaussianGrid, paint
 
-SECONDS = 10
+SECONDS, PATIENCE = 10, 30  # for which the bystanders' frames are counted, and their waits
+BYSTANDERS = int(os.environ.get("BYSTANDERS", "20"))
 LAKE = FrozenLake(size=100, slippery=True)
 STUCK = """
 from tdcore.agents import ControlAgent
@@ -105,7 +107,7 @@ def cases():
 async def beside_a_class(server):
     print("| one tab | there | the slowest bystander's frames a second | longest wait |")
     print("|---" * 4 + "|")
-    deeds, students = cases(), await gather(server, 20)
+    deeds, students = cases(), await gather(server, BYSTANDERS)
     for name, deed in deeds.items():
         culprit = await Student().arrive(server.url, LESSON)
         await asyncio.sleep(3)
@@ -116,7 +118,9 @@ async def beside_a_class(server):
         await asyncio.wait([acting], timeout=SECONDS)
         await asyncio.sleep(max(began + 3 - time.perf_counter(), 0))
         frames = min(each.frames - old for each, old in zip(students, before, strict=True))
-        rate, remark = frames / (time.perf_counter() - began), await acting
+        rate = frames / (time.perf_counter() - began)
+        await asyncio.wait([acting], timeout=PATIENCE - SECONDS)
+        remark = f"still resuming after {PATIENCE} s" if acting.cancel() else acting.result()
         wait = max(each.longest_wait for each in students)
         print(f"| {name} | {remark} | {rate:.1f} | {wait:.2f} s |", flush=True)
         culprit.leave()

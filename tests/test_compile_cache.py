@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import tdcore as td
 world = td.worlds.from_text("SFG")
@@ -20,6 +22,7 @@ def output(script=SCRIPT, **variables):
     return done.stdout
 
 
+@pytest.mark.long
 def test_a_damaged_or_unwritable_cache(tmp_path):
     cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     expected = output(**cache)

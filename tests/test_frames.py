@@ -70,7 +70,7 @@ def test_every_world_can_be_shown_with_every_method(kind):
     world = kind()
     settings = {"gamma": world.usual_gamma, "episodes": 3, "horizon": 30, "test_episodes": True}
     truth = td.Truth(world, gamma=world.usual_gamma)
-    for method in METHODS.values():
+    for method in reversed(METHODS.values()):  # test_agents.py is compiling from the other end
         activity = activities.start(experiment(world, method(), **settings))
         for _ in range(2):
             (lane,) = activity.lanes()

@@ -298,6 +298,7 @@ def test_everything_shipped_is_within_the_servers_limits():
         limits.check_document(document)
 
 
+@pytest.mark.long
 def test_the_books_other_figures():
     assert figure("example-6-5").summary() == pytest.approx([160], rel=0.05)
     assert figure("example-6-6").mean()[:, -100:].mean(axis=1) == pytest.approx([-25, -50], abs=3)

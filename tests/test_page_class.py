@@ -93,6 +93,7 @@ def test_watching_one_agent_of_a_study_leaves_the_study_whole(tab):
     expect(tab.menu("Study")).to_have_value("What the sidebar describes")
 
 
+@pytest.mark.long
 def test_a_books_figure_fills_in_and_cancel_keeps_what_is_done(tab):
     tab.open_tab("Study")
     tab.choose("Study", "Figure 6.3: the first 100 episodes")
@@ -110,6 +111,7 @@ def test_a_books_figure_fills_in_and_cancel_keeps_what_is_done(tab):
     expect(tab.page.locator(".study-results .bk-Figure")).to_have_count(3)
 
 
+@pytest.mark.long
 def test_tabs_share_their_workers_and_a_slow_study_leaves_one_free(open_tab, server):
     def study_link(world, agent, **run):
         experiment = td.Experiment(world, agent, td.RunSettings(**run))
@@ -234,6 +236,7 @@ def test_a_good_upload_clears_the_last_refusal_and_keeps_its_words(tab):
     assert (saved.title, saved.about) == ("<b>Mine", "Look.")
 
 
+@pytest.mark.long
 def test_a_server_restart_loses_nothing_and_a_lecturers_folder_is_served(browser, tmp_path):
     (tmp_path / "mine.toml").write_text('title = "<i>Week 1</i>"\n' + SMALL)
     (tmp_path / "week1.md").write_bytes(

@@ -139,6 +139,7 @@ def test_driving_with_the_arrow_keys(tab):
     assert "Q←0+0.5×(−1)=−0.5" in typeset(tab)
 
 
+@pytest.mark.long
 def test_a_students_own_agent(browser, tmp_path):
     path, good = tmp_path / "my_agent.py", (ROOT / "examples" / "my_agent.py").read_text()
     path.write_text(good.replace("q[step.next_state,", "q[step.next_state + 100,"))

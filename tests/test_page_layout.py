@@ -38,9 +38,13 @@ def assert_fits(tab, where):
             expect(part, where).to_be_in_viewport(ratio=0.99)
 
 
-def plots_can_be_read(tab):
-    sizes = [each.evaluate(FRAME) for each in tab.page.locator(".curves .bk-Figure").all()]
-    return all(width >= 70 and height >= 45 for width, height in sizes)
+def assert_plots_can_be_read(tab, where):
+    for _ in range(50):
+        sizes = [each.evaluate(FRAME) for each in tab.page.locator(".curves .bk-Figure").all()]
+        if not (small := [each for each in sizes if each[0] < 70 or each[1] < 45]):
+            break
+        tab.page.wait_for_timeout(200)
+    assert small == [], where
 
 
 SCENES = {
@@ -63,7 +67,7 @@ def test_nothing_overlaps_or_is_cut_off_in_any_tab(open_tab, scene):
             tab.page.set_viewport_size(window(size))
             assert_fits(tab, f"{title} at {size}")
             if title != "Study":
-                eventually(tab.page, lambda: plots_can_be_read(tab))
+                assert_plots_can_be_read(tab, f"{title} at {size}")
 
 
 def test_the_check_sees_an_overlap_and_a_cut(tab):

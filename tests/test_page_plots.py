@@ -107,6 +107,7 @@ def test_a_live_plot_is_enlarged_by_keyboard_and_goes_on(tab):
     assert inside(plot.bounding_box(), small)
 
 
+@pytest.mark.long
 def test_seven_runs_leave_the_return_plot_its_height(open_tab):
     tab = open_tab(viewport={"width": 1366, "height": 650}, has_touch=True)
     lakes = [title for title in materials.presets() if title.startswith("Lake")][:7]
@@ -133,6 +134,7 @@ def test_a_reports_map_is_whole(browser, tmp_path):
     page.close()
 
 
+@pytest.mark.long
 def test_a_card_opens_a_study_whose_plots_fit(browser, tmp_path):
     (tmp_path / "mine.toml").write_text(
         'format = 1\ntitle = "<i>Mine</i>"\nabout = "<b>Look</b>"\n'

@@ -180,7 +180,7 @@ def deeds(tab, rng):
     ]
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.long)])
 def test_any_sequence_on_a_slow_browser_leaves_one_story(open_tab, seed):
     """The status, the controls, the address, the downloads and a reload all agree."""
     tab, rng = open_tab(f"#{td.Document(CLIFF).fragment()}", slow=True), random.Random(seed)

@@ -150,6 +150,7 @@ def test_the_engine_loads_no_dashboard_library():
     assert not {"panel", "bokeh", "holoviews"} & set(loaded)
 
 
+@pytest.mark.long
 def test_an_edit_to_any_source_file_is_compiled(tmp_path):
     shutil.copytree(ROOT / "tdcore", tmp_path / "tdcore")
     code = (

@@ -129,7 +129,7 @@ def test_the_wheel_holds_every_file(source, wheel):
 
 @pytest.mark.install
 @pytest.mark.browser
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_an_installed_copy_serves_from_any_folder(
     origin, source, wheel, environment, browser, tmp_path
 ):

@@ -266,6 +266,7 @@ def cluster():
     experiment.AGENT_FILES.clear()
 
 
+@pytest.mark.long
 def test_every_kind_of_worker_gives_the_same_bits_even_if_one_is_killed(cluster):
     from distributed import Client
 
