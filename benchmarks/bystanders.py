@@ -120,7 +120,7 @@ async def beside_a_class(server):
         frames = min(each.frames - old for each, old in zip(students, before, strict=True))
         rate = frames / (time.perf_counter() - began)
         await asyncio.wait([acting], timeout=PATIENCE - SECONDS)
-        remark = f"still resuming after {PATIENCE} s" if acting.cancel() else acting.result()
+        remark = f"not done after {PATIENCE} s" if acting.cancel() else acting.result()
         wait = max(each.longest_wait for each in students)
         print(f"| {name} | {remark} | {rate:.1f} | {wait:.2f} s |", flush=True)
         culprit.leave()

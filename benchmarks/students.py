@@ -73,7 +73,8 @@ class Student:
                 and isinstance(text, str)
                 and (found := re.search(r'sequence\\": (\d+)', text))
             ):
-                self.state = re.search(r'state\\": \\"(\w+)', text)[1]
+                if state := re.search(r'state\\": \\"(\w+)', text):  # a notice has none
+                    self.state = state[1]
                 self.frames += 1
                 before, self._heard_at = self._heard_at, time.perf_counter()
                 self.longest_wait = max(self.longest_wait, self._heard_at - before)

@@ -77,6 +77,11 @@ class Sharing:
             self._answered = max(self._answered, count)
             self.write_address()
 
+        def read() -> Work:
+            work = addresses.read(address)
+            self._writer.write(work)  # so that it is packed here, and not on the server's thread
+            return work
+
         def take_up(work: Work) -> None:
             self._answered = count
             # An entry from before a reload is not a later one, from which Undo could return.
@@ -88,7 +93,7 @@ class Sharing:
             self._session.return_to(key)
             self.write_address()
         else:
-            self._receive(lambda: addresses.read(address), take_up, answer)
+            self._receive(read, take_up, answer)
 
     # Links and files
 
