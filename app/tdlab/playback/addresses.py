@@ -40,9 +40,10 @@ class AddressWriter:
         self._packed: dict[str, tuple[Document, str]] = {}
 
     def _pack(self, name: str, document: Document) -> str:
-        if name not in self._packed or self._packed[name][0] != document:
-            self._packed[name] = document, _packed(document)
-        return self._packed[name][1]
+        kept = self._packed.get(name)  # read once, as the thread that opens a link writes too
+        if kept is None or kept[0] != document:
+            kept = self._packed[name] = document, _packed(document)
+        return kept[1]
 
     def write(self, work: Work) -> str:
         shared = replace(work.document(), position=None)
