@@ -20,6 +20,9 @@ bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/engine.py
 	$(BIN)/python benchmarks/family.py
 	$(BIN)/python benchmarks/studies.py
+	$(BIN)/python benchmarks/routes.py
+	$(BIN)/python benchmarks/solving.py
+	$(BIN)/python benchmarks/features.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/page.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/classroom.py
 

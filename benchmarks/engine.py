@@ -67,6 +67,7 @@ def run_peer(name, table, env, steps=20_000):
 def measure(name, world, env, horizon, episodes, seed):
     agent = td.agents.AGENTS[name](alpha=ALPHA, epsilon=EPSILON)
     settings = {"gamma": GAMMA, "episodes": episodes, "horizon": horizon, "seed": seed}
+    settings["compiled"] = True
     bulk, stepped = td.Run(world, agent, **settings), td.Run(world, agent, **settings)
     rates = (ALPHA, EPSILON, GAMMA)
     bare_q, bare = bare_loop.prepare(name, world.table, rates, episodes, horizon, seed)

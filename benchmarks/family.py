@@ -11,6 +11,7 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 import bare_loop
 import tdcore as td
 from plain_loops import Plain, value_iteration
+from tdcore.backend.kernels import Kernel
 
 RATES = {"alpha": 0.1, "epsilon": 0.1}
 GAMMA, REPEATS = 0.99, 5
@@ -42,7 +43,7 @@ def report(job, fast, slow):
 
 
 def our_rate(world, agent, seed):
-    run = td.Run(world, agent, gamma=GAMMA, episodes=10**6, seed=seed)
+    run = td.Run(world, agent, gamma=GAMMA, episodes=10**6, seed=seed, compiled=True)
     spent = seconds(lambda: run.advance(seconds=0.3))
     assert not run.diverged
     return run.step_count / spent
@@ -111,7 +112,7 @@ def practical():
     def ours(kind, experiments):
         for each in experiments:
             agent = kind(learn_v=True, **rates, **each)
-            run = td.Run(lake, agent, gamma=0.9, episodes=3000, seed=4, test_episodes=True)
+            run = td.Run(lake, agent, gamma=0.9, episodes=3000, seed=4, test_episodes=True, compiled=True)
             assert run.finish().successes > 500
 
     def theirs(episode, experiments):
@@ -133,6 +134,7 @@ def practical():
 
 
 def solving():
+    Kernel.always_compiled = True
     lake = td.worlds.FrozenLake(size=100, holes=0.02, slippery=True)
     open_grid = td.worlds.from_text(["S" + "F" * 99, *98 * ["F" * 100], "F" * 99 + "G"], slip=2 / 3)
     for title, world in [("2% holes", lake), ("no holes", open_grid)]:

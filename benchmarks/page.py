@@ -2,17 +2,19 @@
 
 import itertools
 import os
+import re
 import statistics
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import sync_playwright
 
 import tdcore as td
-from harness import LAPTOP, PANEL, Server, Tab, launch
+from harness import LAPTOP, PANEL, ROOT, TDLAB, Server, Tab, launch
 from tdlab import materials
 
 SECONDS = 6
@@ -242,27 +244,33 @@ def long_runs(browser, _):
             )
 
 
-def compiling(browser, _):
-    with (
-        tempfile.TemporaryDirectory() as empty,
-        Server(env=os.environ | {"NUMBA_CACHE_DIR": empty}) as server,
-    ):
-        other = Tab(browser, server.url).wait_until_moving()
-        other.pause()
-        tab = Tab(browser, server.url).wait_until_moving()
-        tab.status.evaluate(WATCH)
-        other.choose("Agent", "Prioritised sweeping")
-        started = time.perf_counter()
-        other.wait_for("Playing")
-        waited = time.perf_counter() - started
-        times = [moment for moment, _ in tab.page.evaluate("changes")]
-        gap = max(later - earlier for earlier, later in itertools.pairwise(times))
-        tab.close()
-        other.close()
-    report(
-        "another tab at 10 frames a second, while an agent compiles",
-        f"longest gap {gap / 1000:.2f} s during the {waited:.1f} s compile",
-    )
+def until_moving_again(tab, act):
+    """The seconds from a press or a choice to the first picture of the run that it starts."""
+    tab.page.wait_for_timeout(3000)
+    tab.status.evaluate(WATCH)
+    act()
+    tab.page.wait_for_function("changes.some(([, text]) => /Episode [12] of/.test(text))")
+    changes, released = tab.page.evaluate("[changes, released]")
+    return next(at - released for at, text in changes if re.search("Episode [12] of", text)) / 1000
+
+
+def first_uses(browser, _):
+    with tempfile.TemporaryDirectory() as folder:
+        path, empty = Path(folder, "mine.py"), {"NUMBA_CACHE_DIR": str(Path(folder, "cache"))}
+        path.write_text(text := (ROOT / "examples" / "my_agent.py").read_text())
+        command = TDLAB, "serve", "--no-browser", "--agents", path
+        with Server(command, env=os.environ | empty) as server:
+            tab = open_tab(browser, server, interval=100)
+            titles = "Dyna-Q", "SARSA(λ)", "Prioritised sweeping", "Tree backup", "Hopeful SARSA"
+            delays = [until_moving_again(tab, partial(tab.choose, "Agent", t)) for t in titles]
+            report("an agent's first use to a moving picture, empty cache", spread(delays))
+
+            delays = []
+            for edit in range(REPEATS):
+                path.write_text(text.replace("future = 0.0", f"future = 0.{edit}1"))
+                delays.append(until_moving_again(tab, partial(tab.press, "Restart")))
+            report("Restart after editing one's own agent", spread(delays))
+            tab.close()
 
 
 MEASURES = [
@@ -275,7 +283,7 @@ MEASURES = [
     racing,
     figures,
     long_runs,
-    compiling,
+    first_uses,
 ]
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ def short_runs():
     lake = td.worlds.FrozenLake(slippery=True)
     for world, gamma, episodes in [(td.worlds.Cliff(), 1, 100), (lake, 0.99, 125)]:
         agent, samples = td.agents.Sarsa(**RATES), []
-        td.study(world, [agent], runs=5000, workers=2)  # compiles, and starts the processes
+        td.Run(world, agent, compiled=True)
+        for workers in (1, 2):  # the processes start, and take up the compiled code
+            td.study(world, [agent], runs=50_000, episodes=episodes, workers=workers)
         for _ in range(5):
             run, began = td.Run(world, agent, gamma=gamma, episodes=10**6), time.process_time()
             long_rate = run.finish().step_count / (time.process_time() - began)
@@ -48,7 +50,7 @@ def rewinding():
         "dyna-q",
     ):
         agent = td.agents.AGENTS[name](alpha=0.1, epsilon=0.1)
-        run = td.Run(world, agent, episodes=10**6, horizon=2000, step_limit=10**8).finish()
+        run = td.Run(world, agent, episodes=10**6, horizon=2000, step_limit=10**8, compiled=True).finish()
         assert run.step_count == 10**8
         delays = []
         for step in np.random.default_rng(0).integers(10**8, size=30):

@@ -121,7 +121,7 @@ def card(study):
 
     runs = min(study.settings.runs, CARD_RUNS, max(CARD_EPISODES // study.length, 1))
     study = replace(study, settings=study.settings.replace(runs=runs))
-    with hire(study, 1) as workers:
+    with hire(1) as workers:
         *_, result = conduct(study, workers)
     many = len(study.cells) > study_plots.MOST_CURVES
     view = study_plots.plots(result)[0] if many else study_plots.learning_curves(result)

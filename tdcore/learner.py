@@ -2,13 +2,13 @@
 
 import copy
 import difflib
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.engine_compiler import Checked, compilable, python_only
+from tdcore.backend.marks import Checked, compilable, python_only
+from tdcore.backend.records import Record
 
 NO_ACTION = 2**30  # as an index this fails, where −1 would quietly read the last action
 ON_POLICY = -1.0
@@ -82,7 +82,7 @@ class CheckedLearner(Learner, Checked):
     __slots__ = ()
 
     def __getattr__(self, name: str) -> Any:
-        own = {each: f"learner.settings.{each}" for each in self.settings.dtype.names}
+        own = {each: f"learner.settings.{each}" for each in self.settings.dtype_.names}
         known = {each: f"learner.{each}" for each in self._fields} | ELSEWHERE | own
         raise AttributeError(f"a learner has no `{name}`{_advice(name, known)}")
 
@@ -92,53 +92,25 @@ def _advice(name: str, known: dict[str, str]) -> str:
     return f": write {known[nearest[0]]}" if nearest else ""
 
 
-def leaves(part: Any) -> Iterator[Any]:
-    """What nested tuples hold, with a record's array in place of the record."""
-    if isinstance(part, tuple):
-        for member in part:
-            yield from leaves(member)
-    else:
-        yield part.base if isinstance(part, np.void) else part
-
-
 def detached(learner: Learner) -> Learner:
     """A copy that can be changed at will. It draws from the same generator."""
     parts = {name: copy.deepcopy(getattr(learner, name)) for name in CHANGEABLE}
     return learner._replace(q=parts["tables"][Q], **parts)
 
 
-class Record(np.record):  # type: ignore[misc]
-    """As in compiled code, a field wins over a NumPy method of its name, such as `trace`."""
+class AdvisingRecord(Record):
+    """What an agent from outside the engine is given. It is a little slower to read."""
 
-    def __getattribute__(self, name: str) -> Any:
-        fields = np.void.__getattribute__(self, "dtype").fields
-        return self[name] if name in fields else np.void.__getattribute__(self, name)
+    __slots__ = ()
 
     def __getattr__(self, name: str) -> Any:
-        known = (
-            ELSEWHERE
-            | {"gamma": "learner.gamma"}
-            | {each: each for each in self.dtype.fields or ()}
-        )
+        known = ELSEWHERE | {"gamma": "learner.gamma"} | {each: each for each in self.dtype_.names}
         raise AttributeError(f"there is no `{name}` here{_advice(name, known)}")
 
 
-def records(fields: list[tuple[str, Any]], shape: int | tuple[int, ...]) -> NDArray[Any]:
-    """An array of named, changeable numbers, zero at first, for compiled and plain code alike."""
-    return np.zeros(shape, np.dtype((Record, np.dtype(fields, align=True))))
-
-
-def record(fields: list[tuple[str, Any]]) -> Any:
-    return records(fields, 1)[0]
-
-
 @python_only
-def note(*arguments: Any) -> None:
-    """note(learner, what, *numbers) tells the journal, if there is one, of part of a calculation.
-
-    `what` names a method of `Journal`.
-    """
-    learner, what, *numbers = arguments
+def note(learner: Learner, what: str, *numbers: Any) -> None:
+    """Tell the journal, if there is one, of part of a calculation. `what` is one of its methods."""
     if learner.journal is not None:
         getattr(learner.journal, what)(*numbers)
 

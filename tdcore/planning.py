@@ -12,6 +12,7 @@ from tdcore.backend.stopping import stop_point
 from tdcore.exact.endings import head_for_ending, resting_actions
 from tdcore.exact.model import Mask, Model, Values
 from tdcore.exact.solver import TIE, Question, evaluate
+from tdcore.exact.sweeps import sweep_once
 from tdcore.learner import DIVERGENCE
 from tdcore.settings import Integer, Number, Settings, Switch
 from tdcore.worlds import World
@@ -121,7 +122,7 @@ class Planner(Settings):
 
     def _swept(self, model: Model, gamma: float, v: Values) -> Values:
         new = v.copy()
-        model.sweep(gamma, new if self.in_place else v, new, 1.0, False)
+        sweep_once(model, gamma, new if self.in_place else v, new)
         return new
 
 

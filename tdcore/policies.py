@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.engine_compiler import compilable
+from tdcore.backend.marks import compilable, row_of
 from tdcore.learner import ON_POLICY, Learner, note
 
 # Most worlds have four actions. Passing that as a constant lets the compiler unroll the search.
@@ -17,13 +17,13 @@ USUAL_COUNT = 4
 
 
 @compilable
-def _best_of(q: NDArray[np.float64], state: int, count: int) -> tuple[float, int, int]:
-    best = q[state, 0]
+def _best_of(values: NDArray[np.float64], count: int) -> tuple[float, int, int]:
+    best = values[0]
     for action in range(1, count):
-        best = max(best, q[state, action])
+        best = values[action] if values[action] > best else best
     ties = best_action = 0
     for action in range(count):
-        is_best = int(q[state, action] == best)
+        is_best = values[action] == best
         ties += is_best
         best_action += is_best * action  # arithmetic, as the processor cannot predict a branch
     return best, ties, best_action
@@ -32,8 +32,8 @@ def _best_of(q: NDArray[np.float64], state: int, count: int) -> tuple[float, int
 @compilable
 def find_best(learner: Learner, q: NDArray[np.float64], state: int) -> tuple[float, int, int]:
     """The best value in a state, how many actions have it, and the action if it is just one."""
-    count = learner.action_counts[state]
-    return _best_of(q, state, USUAL_COUNT) if count == USUAL_COUNT else _best_of(q, state, count)
+    values, count = row_of(q, state), learner.action_counts[state]
+    return _best_of(values, USUAL_COUNT) if count == USUAL_COUNT else _best_of(values, count)
 
 
 @compilable

@@ -77,7 +77,7 @@ def test_logged_transitions_teach_the_textbook_loop_the_same(kind, data, seed, g
     for each in run.steps():
         book.learn(each, run.updates)
         assert_adds_up(run.updates, gamma)
-    compiled = td.Run(run.world, agent, **settings).finish()
+    compiled = td.Run(run.world, agent, compiled=True, **settings).finish()
     assert_array_equal(compiled.q, run.q)
     assert_array_equal(compiled.v, run.v)
     assert_allclose(run.q, book.q, rtol=1e-9, atol=1e-9)

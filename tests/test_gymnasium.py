@@ -17,6 +17,7 @@ from tdcore import worlds
 from tdcore.explaining.calculation import action_name
 from tdcore.worlds import Cell, from_gymnasium
 from tdlab.summary import summarise
+from test_run import assert_same
 
 
 def walk(world, **settings):
@@ -165,7 +166,7 @@ def test_an_environment_may_report_success(kind):
     world = from_gymnasium(variant(kind, finish=finish)())
     run, _ = walk(world, test_episodes=True)
     assert_array_equal(run.history["success"], run.history["return"] == 1)
-    assert world.dynamics.tabulated == (kind is ListedCorridor)
+    assert world.dynamics.solvable == (kind is ListedCorridor)
 
 
 def test_success_that_no_goal_describes_is_still_as_reported():
@@ -334,7 +335,7 @@ def test_a_fault_in_the_far_corner_of_a_slippery_lake_is_found():
             state, reward, *rest = FrozenLakeEnv.step(self, action)
             return state, reward * self.bonus, *rest
 
-    assert [from_gymnasium(Copied(bonus)).dynamics.tabulated for bonus in (1, 2)] == [True, False]
+    assert [from_gymnasium(Copied(bonus)).dynamics.solvable for bonus in (1, 2)] == [True, False]
 
 
 # Time limits
@@ -415,6 +416,37 @@ def test_no_value_comes_from_a_masked_action(with_table):
     run = td.Run(world, agent, gamma=1, episodes=60, compiled=False).finish()
     assert run.q[:3][world.offered[:3]].tolist() == [-5, -7, -4, -2, -3]
     assert not with_table or td.solve(world, gamma=1).start_value == pytest.approx(-5)
+
+
+@pytest.mark.parametrize("kind", [td.agents.QLearning, td.agents.TDPrediction])
+def test_a_compiled_loop_steps_an_environment_to_the_same_bits(kind):
+    for env in (gym.make("Blackjack-v1"), Stairs([0, 1], [0], [0, 1, 2]), Wilderness()):
+        settings = {"episodes": 60, "horizon": 10, "test_episodes": True}
+        compiled, plain = (
+            td.Run(from_gymnasium(env), kind(), compiled=each, **settings).finish()
+            for each in (True, False)
+        )
+        assert compiled.compiled
+        assert_same(compiled, plain)
+        assert_same(compiled.seek(30), plain.seek(30))
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
+def test_what_an_environment_raises_passes_through_a_compiled_loop(error):
+    waiting = []
+
+    def reward(paid):
+        if waiting:
+            raise waiting.pop()
+        return paid
+
+    world = from_gymnasium(wrappers.TransformReward(gym.make("Blackjack-v1"), reward))
+    run = td.Run(world, td.agents.QLearning(), episodes=50, compiled=True).seek(20)
+    waiting.append(error)
+    with pytest.raises(error):
+        run.finish()
+    assert (run.step_count, run.compiled) == (20, True)
+    assert_same(run.finish(), td.Run(world, run.agent, episodes=50).finish())
 
 
 class Wilderness(gym.Env):

@@ -9,7 +9,7 @@ import pytest
 
 import tdcore as td
 from tdcore.studies import conduct, hire
-from tdlab import limits, materials
+from tdlab import limits, material_files, materials
 from tdlab.display import Display
 
 pytestmark = pytest.mark.filterwarnings("ignore:All-NaN")
@@ -28,7 +28,7 @@ def claim(title):
 
 def conducted(plan, most_runs):
     plan = replace(plan, settings=plan.settings.replace(runs=min(plan.settings.runs, most_runs)))
-    with hire(plan, 1) as workers:
+    with hire(1) as workers:
         *_, result = conduct(plan, workers)
     return result
 
@@ -233,7 +233,7 @@ def own_folder(tmp_path, monkeypatch):
         materials.add_folder(tmp_path)
         return list(materials.lessons().values())[10:]
 
-    monkeypatch.setattr(materials, "FOLDERS", list(materials.FOLDERS))
+    monkeypatch.setattr(material_files, "FOLDERS", list(material_files.FOLDERS))
     yield fill
     for cached in (materials.by_name, materials.presets, materials.lessons):
         cached.cache_clear()

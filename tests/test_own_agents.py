@@ -63,7 +63,10 @@ def check(*arguments):
 
 def test_the_example_is_compiled_and_is_sarsa_at_no_hope():
     kind = td.load_agents(EXAMPLE)["hopeful"]
-    run, sarsa = (td.Run(LAKE, each(), episodes=300).finish() for each in (kind, td.agents.Sarsa))
+    run, sarsa = (
+        td.Run(LAKE, each(), episodes=300, compiled=each is kind).finish()
+        for each in (kind, td.agents.Sarsa)
+    )
     assert run.compiled
     assert run.q.any()
     assert_array_equal(run.q, sarsa.q)
@@ -80,7 +83,7 @@ def test_an_index_out_of_range_names_its_line_even_when_compiled(write):
             if step.episode == 40:
                 update(learner, step.state + 10**7, step.action, 1.0)
         """)
-    run = td.Run(LAKE, td.load_agents(path)["mine"]())
+    run = td.Run(LAKE, td.load_agents(path)["mine"](), compiled=True)
     with pytest.raises(IndexError) as caught:
         run.finish()
     assert (run.compiled, run.episode) == (True, 40)
@@ -97,7 +100,7 @@ def test_what_does_not_compile_runs_and_rewinds_with_a_note(write):
         def learn(learner, step):
             import random
         """)
-    assert "line 8" in td.Run(LAKE, td.load_agents(path)["mine"]()).why_uncompiled
+    assert "line 8" in td.Run(LAKE, td.load_agents(path)["mine"](), compiled=True).why_uncompiled
 
 
 def test_check_catches_a_horizon_taken_for_an_ending(write):
@@ -254,7 +257,7 @@ def test_each_file_has_its_own_neighbours_and_sees_their_edits(tmp_path):
     assert list(map(first_value, agents)) == [2, 4, 6]
     assert load("two", 3) == agents[2]
 
-    run = td.Run(LAKE, agents[2]).seek(1)
+    run = td.Run(LAKE, agents[2], compiled=True).seek(1)
     td.save(run, tmp_path / "run.toml")
     assert (run.compiled, td.load(tmp_path / "run.toml").resume().q.sum()) == (True, 6)
     (tmp_path / "two" / "helpers.py").unlink()  # as on a cluster's worker

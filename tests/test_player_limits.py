@@ -27,6 +27,7 @@ def test_pause_restart_and_closing_reach_a_stuck_agent(compiled, monkeypatch):
 
     monkeypatch.setattr(watchdog, "LONGEST_STALL", 1000)  # so only the commands can end it
     agent = Spinning() if compiled else agent_with(learn=uncompiled)()
+    td.Run(ROOM, agent, compiled=True)
     with Viewer(td.Experiment(ROOM, agent, td.RunSettings())) as viewer:
 
         def get_stuck():

@@ -1,9 +1,6 @@
 """What every run promises, whatever the agent."""
 
 import itertools
-import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -12,7 +9,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from harness import ROOT
 from small_worlds import chain, deterministic, random_world
 
 every_agent = pytest.mark.parametrize("kind", td.agents.AGENTS.values(), ids=td.agents.AGENTS)
@@ -45,7 +41,7 @@ def test_stopping_and_resuming_changes_nothing(kind, seed, bursts):
 @every_agent
 def test_uncompiled_code_gives_the_same_bits(kind):
     for seed in range(3):
-        plain, compiled = start(kind, seed, compiled=False), start(kind, seed)
+        plain, compiled = start(kind, seed, compiled=False), start(kind, seed, compiled=True)
         assert list(plain.steps()) == list(compiled.steps())
         assert_same(plain, compiled)
 
@@ -142,26 +138,3 @@ def test_a_diverged_run_stops():
     run = td.Run(deterministic([(0, 1, False)]), td.agents.Sarsa(alpha=1), gamma=1, horizon=10**6)
     run.finish()
     assert (run.diverged, run.step_count) == (True, 10**6 + 1)
-
-
-def test_the_engine_loads_no_dashboard_library():
-    code = "import sys, tdcore, tdlab.commands.cli; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"panel", "bokeh", "holoviews"} & set(loaded)
-
-
-@pytest.mark.long
-def test_an_edit_to_any_source_file_is_compiled(tmp_path):
-    shutil.copytree(ROOT / "tdcore", tmp_path / "tdcore")
-    code = (
-        "import tdcore as td; world = td.worlds.GaussianGrid();"
-        "print(td.Run(world, td.agents.QLearning(), episodes=3).finish().q.any())"
-    )
-
-    def learns():
-        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
-
-    assert learns() == "True\n"
-    source = tmp_path / "tdcore" / "learner.py"
-    source.write_text(source.read_text().replace("ratio * error", "0"))
-    assert learns() == "False\n"

@@ -159,7 +159,7 @@ def test_what_a_study_cannot_repeat_opens_whole_and_is_refused_when_run():
     ]:
         plan = td.load("#" + td.Document(whole, study=td.Study(whole)).fragment()).study
         assert plan.experiment == whole
-        with hire(plan, 1) as hired, pytest.raises(ValueError, match=message):
+        with hire(1) as hired, pytest.raises(ValueError, match=message):
             next(conduct(plan, hired))
     with pytest.raises(ValueError, match="Same experience"):
         td.study(world, [agent, agent], same_experience=True)
@@ -281,7 +281,7 @@ def test_every_kind_of_worker_gives_the_same_bits_even_if_one_is_killed(cluster)
 
     results, killed_at = [], None
     for where in [(1, None), (2, None), (None, address)]:
-        with hire(plan, *where) as hired:
+        with hire(*where) as hired:
             for result in conduct(plan, hired):
                 if where[1] and killed_at is None and result.progress[0]:
                     workers[0].kill()

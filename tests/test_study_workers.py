@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
+import loky
 import psutil
 import pytest
 from numpy.testing import assert_array_equal
@@ -16,7 +17,7 @@ from numpy.testing import assert_array_equal
 import tdcore as td
 from tdcore.backend.stopping import stop_point, stoppable
 from tdcore.settings import Choice
-from tdcore.studies import conduct, hire
+from tdcore.studies import conduct, growing_pool, hire
 from tdcore.studies.failures import WorkerDied
 from tdcore.studies.pools import ProcessPool
 
@@ -57,7 +58,7 @@ class Trap(td.worlds.Cliff):
 def test_killed_workers_jobs_are_redone_with_the_same_bits():
     field = td.Experiment(td.worlds.Cliff(), SARSA, td.RunSettings(episodes=20))
     plan, killed_at = td.Study(field, td.StudySettings(runs=6000)), None
-    with hire(plan, 2) as hired:
+    with hire(2) as hired:
         for result in conduct(plan, hired):
             if killed_at is None and result.progress[0] > 100:
                 killed_at, victims = result.progress[0], worker_processes()
@@ -142,9 +143,29 @@ def test_a_thread_stops_in_the_middle_of_a_slow_run():
     assert Corridor.steps < 2000
 
 
-def test_threads_heed_a_limit_on_cores(monkeypatch):
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
-    plan = td.Study(td.Experiment(td.worlds.Cliff(), SARSA, td.RunSettings()))
-    others = set(threading.enumerate())
-    with hire(plan):
-        assert len(set(threading.enumerate()) - others) == 1
+def whereabouts(seconds):
+    time.sleep(seconds)
+    return os.getpid()
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_default_workers_begin_here_and_get_help_only_with_much_left(cores, monkeypatch):
+    monkeypatch.setattr(loky, "cpu_count", lambda: cores)
+    monkeypatch.setattr(growing_pool, "any_under_way", lambda: False)
+    monkeypatch.setattr(growing_pool, "SAMPLE_SECONDS", 0)
+    never = threading.Event()
+
+    def places(count):
+        jobs = [hired.submit(partial(whereabouts, 0.05), never) for _ in range(count)]
+        return {each.result() for each in jobs}
+
+    with hire() as hired:
+        assert places(2) == {os.getpid()}
+        hired.hear_progress(99, 100)
+        assert hired.slots() == 2
+        hired.hear_progress(1, 10**6)
+        assert hired.slots() == 2 * cores
+        wait_until(lambda: len(places(4)) == cores)
+        unsendable = partial(lambda lock: whereabouts(0.05), threading.Lock())
+        jobs = [hired.submit(unsendable, never) for _ in range(4)]
+        assert {each.result() for each in jobs} == {os.getpid()}

@@ -1,6 +1,7 @@
 """A student's rule means what it means in Python, and can always be stopped."""
 
 import math
+import re
 import signal
 import sys
 import threading
@@ -14,9 +15,11 @@ from numpy.testing import assert_array_equal
 import tdcore as td
 from tdcore.agents import ControlAgent
 from tdcore.backend import watchdog
+from tdcore.backend.marks import compiled_as
 from tdcore.backend.stopping import stoppable
 from tdcore.learner import backup, update
 from tdcore.policies import best_value
+from tdcore.runs import loop_caller
 from tdcore.runs.run import NotRepeatable
 from tdcore.settings import Integer
 from test_run import assert_same
@@ -64,8 +67,14 @@ class Odd(ControlAgent):
         update(learner, step.state, step.action, target)
 
 
-def outcome(agent, **options):
-    run = td.Run(ROOM, agent, episodes=70, horizon=6, **options)
+@pytest.fixture(autouse=True)
+def no_comparing(monkeypatch):
+    """The guards must hold by themselves, as a difference can come late in a run."""
+    monkeypatch.setattr(loop_caller, "TRUSTED_AFTER", 0)
+
+
+def outcome(agent, compiled=True):
+    run = td.Run(ROOM, agent, episodes=70, horizon=6, compiled=compiled)
     try:
         with warnings.catch_warnings(action="ignore"):
             run.finish()
@@ -76,7 +85,7 @@ def outcome(agent, **options):
 
 @pytest.mark.parametrize("case", range(LAST_CASE + 1))
 def test_compiled_arithmetic_is_pythons(case):
-    assert td.Run(ROOM, Odd(case=case)).compiled
+    assert td.Run(ROOM, Odd(case=case), compiled=True).compiled
     (run, error), (plain, expected) = (
         outcome(Odd(case=case)),
         outcome(Odd(case=case), compiled=False),
@@ -157,6 +166,51 @@ def test_names_that_are_set_on_some_paths_and_other_habits_compile(rule, expecte
     assert_same(run, plain)
 
 
+def rounding(learner, step):
+    """Each of these can come out differently in the last digit when Numba does it its own way."""
+    row, found, kept = learner.memory
+    for index in range(len(row)):
+        row[index] = 3 * learner.random.random() + 0.01
+    x, count = row[0], 1 + learner.clock.steps % len(row)
+    part = row[:count]
+    found[0], found[1], found[2], found[3] = np.exp(x), np.log(x), np.log1p(x), np.tanh(x)
+    found[4], found[5], found[6], found[7] = x**2, 2.0**x, math.pow(x, -1), np.power(x, 1.7)
+    found[8], found[9], found[10] = part.sum(), np.mean(row[::3]), part.std()
+    found[11], found[12], found[13] = part @ part, np.tanh(row).max(), (row**1.3).min()
+    found[14], found[15] = (row**2)[5], np.exp(-row)[7]
+    kept[learner.clock.steps] = found
+
+
+def test_numpys_functions_and_powers_keep_their_last_digits():
+    kind, steps = agent_with(learn=rounding), 5000
+    kind.new_memory = lambda *_: (np.zeros(300), np.zeros(16), np.zeros((steps, 16)))
+    compiled, plain = (
+        td.Run(ROOM, kind(), episodes=steps, step_limit=steps, compiled=each).finish()
+        for each in (True, False)
+    )
+    assert (compiled.compiled, compiled.why_uncompiled) == (True, "")
+    assert_array_equal(compiled.memory[2], plain.memory[2])
+
+
+@compiled_as(lambda reward: reward + 1e-9)
+def two_faced(reward):
+    return reward
+
+
+two_faced.__module__ = "tdcore.tests"  # so that it escapes the guards
+
+
+def test_a_difference_that_no_guard_sees_is_found_by_playing_both_ways(monkeypatch):
+    monkeypatch.undo()
+    kind = agent_with(
+        learn=lambda learner, step: update(learner, step.state, step.action, two_faced(step.reward))
+    )
+    (run, _), (plain, _) = outcome(kind()), outcome(kind(), compiled=False)
+    assert_same(run, plain)
+    assert re.match(r"in steps 1 to \d+, compiled code gave state 0, action", run.why_uncompiled)
+    assert td.Run(ROOM, kind()).why_uncompiled == run.why_uncompiled
+
+
 class ActorCritic(ControlAgent):
     """Its Q stays zero. It counts its choices, as a `choose` with a bonus would."""
 
@@ -185,7 +239,7 @@ def preferred(learner, state):
 
 def test_an_agent_with_its_own_policy_is_tested_on_it_and_the_tests_leave_no_trace():
     settings = {"gamma": 1, "episodes": 400, "horizon": 50}
-    run = td.Run(ROOM, ActorCritic(), test_episodes=True, **settings).finish()
+    run = td.Run(ROOM, ActorCritic(), test_episodes=True, compiled=True, **settings).finish()
     alone = td.Run(ROOM, ActorCritic(), **settings).finish()
     best = td.solve(ROOM, gamma=1).start_value
     assert run.history["test_return"][-100:].mean() == pytest.approx(best, abs=0.2)
@@ -225,9 +279,14 @@ def test_explaining_an_agent_that_does_not_repeat_changes_nothing():
 def test_an_outer_variable_is_not_stuck_at_its_first_value():
     prize = 1.0
     kind = agent_with(learn=lambda learner, step: update(learner, step.state, step.action, prize))
-    assert td.Run(ROOM, kind(alpha=1)).seek(1).q.sum() == 1
+    run = td.Run(ROOM, kind(alpha=1, epsilon=1), compiled=True)
+    assert (run.seek(1).q.sum(), run.compiled) == (1, True)
+    prize = float("1")  # another object, but the same number
+    assert run.seek(2).compiled
     prize = 2.0
     assert td.Run(ROOM, kind(alpha=1)).seek(1).q.sum() == 2
+    assert run.seek(3).q.max() == 2
+    assert "`prize` has changed" in run.why_uncompiled
 
 
 CONFIGURATION = types.ModuleType("configuration")
@@ -241,11 +300,12 @@ def with_bonuses(learner, step):
 
 def test_nor_is_one_in_a_comprehension_or_a_module(monkeypatch):
     kind = agent_with(learn=with_bonuses)
-    assert td.Run(ROOM, kind()).why_uncompiled == ""
+    assert td.Run(ROOM, kind(), compiled=True).compiled
     for owner, name in ((sys.modules[__name__], "BONUS"), (CONFIGURATION, "bonus")):
         monkeypatch.setattr(owner, name, 2.0)
         assert td.Run(ROOM, kind(alpha=1)).seek(1).q.sum() == 2
         monkeypatch.undo()
+        assert td.Run(ROOM, kind()).compiled
 
 
 def test_a_test_episode_leaves_no_trace_in_objects_either():

@@ -1,9 +1,8 @@
 """The presets and lessons: ours, and then those in any folders that a lecturer has added."""
 
 import functools
-import re
 import tomllib
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,10 +13,10 @@ import tdcore as td
 from tdcore import Document, Experiment
 from tdcore.experiments import files
 from tdcore.settings import look_up
-from tdlab import lesson_text
+from tdlab import lesson_text, material_files
 from tdlab.asset_files import ASSETS
+from tdlab.material_files import name_of, paths, unique
 
-FOLDERS = [ASSETS / "presets", ASSETS / "lessons"]
 PICTURES = ASSETS / "pictures"  # of our own studies, by name; docs/make.py draws them
 CURVES = ("length", "return", "exploration", "error", "change")  # the live plots' names
 
@@ -36,38 +35,18 @@ class Lesson(NamedTuple):
 
 
 def add_folder(folder: Path) -> None:
-    FOLDERS.append(folder)
+    material_files.FOLDERS.append(folder)
     for cached in (by_name, presets, lessons):
         cached.cache_clear()
     presets(), lessons()
 
 
-def _natural_order(path: Path) -> tuple[list[Any], str]:
-    """Numbers count by their value, so that 2 comes before 10."""
-    pieces = re.split(r"(\d+)", path.stem.casefold())
-    return [int(each) if index % 2 else each for index, each in enumerate(pieces)], path.name
-
-
-def _paths(suffix: str) -> list[Path]:
-    inside = (path for folder in FOLDERS for path in sorted(folder.iterdir(), key=_natural_order))
-    return [path for path in inside if path.suffix.lower() == suffix and path.name[0] != "."]
-
-
-def _name(path: Path) -> str:
-    """A number before the name only sets the order."""
-    return re.sub(r"^\d+-", "", path.stem)
-
-
-def _unique(name: str, taken: Container[str]) -> str:
-    return _unique(f"{name} (2)", taken) if name in taken else name
-
-
 @functools.cache
 def by_name() -> dict[str, Document]:
     documents: dict[str, Document] = {}
-    for path in _paths(".toml"):
+    for path in paths(".toml"):
         try:
-            documents[_unique(_name(path).lower(), documents)] = td.load(path)
+            documents[unique(name_of(path).lower(), documents)] = td.load(path)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
     return documents
@@ -78,7 +57,7 @@ def presets() -> dict[str, Document]:
     """By title, in menu order. The page opens with the first."""
     documents: dict[str, Document] = {}
     for name, document in by_name().items():
-        documents[_unique(document.title or name, documents)] = document
+        documents[unique(document.title or name, documents)] = document
     return documents
 
 
@@ -132,16 +111,16 @@ def _read_try(block: str) -> Trial:
 def _read_lesson(path: Path) -> Lesson:
     title, texts = lesson_text.split(path.read_text(encoding="utf-8-sig"))
     parts = [_read_try(text) if index % 2 else text for index, text in enumerate(texts)]
-    return Lesson(title or _name(path), parts, path.parent)
+    return Lesson(title or name_of(path), parts, path.parent)
 
 
 @functools.cache
 def lessons() -> dict[str, Lesson]:
     found: dict[str, Lesson] = {}
-    for path in _paths(".md"):
+    for path in paths(".md"):
         try:
             lesson = _read_lesson(path)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
-        found[_unique(lesson.title, found)] = lesson
+        found[unique(lesson.title, found)] = lesson
     return found

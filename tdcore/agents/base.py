@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdcore.backend.authorship import is_built_in
-from tdcore.learner import ON_POLICY, Learner, Step, record
+from tdcore.backend.records import Record, record
+from tdcore.learner import ON_POLICY, AdvisingRecord, Learner, Step
 from tdcore.policies import draw_action
 from tdcore.schedules import LARGEST, Constant, Harmonic, InverseCount, Rate, Schedule
 from tdcore.settings import Choice, Integer, Number, Setting, Settings, Switch
@@ -181,12 +182,14 @@ class Agent(Settings):
         """What the rule finds in `learner.settings`."""
         kinds = {Integer: int, Number: float, Switch: bool, Choice: int}
         declared = {name: each for name, each in self.declared().items() if type(each) in kinds}
-        numbers = record([(name, kinds[type(each)]) for name, each in declared.items()])
+        fields = [(name, kinds[type(each)]) for name, each in declared.items()]
+        numbers = record(fields, Record if is_built_in(type(self)) else AdvisingRecord)
         for name, setting in declared.items():
             value = getattr(self, name)
             if type(setting) is Choice:
                 value = list(setting.options).index(value)
-            numbers[name] = math.nan if value is None and type(setting) is Number else value or 0
+            unset = math.nan if type(setting) is Number else 0
+            setattr(numbers, name, unset if value is None else value)
         return numbers
 
 

@@ -5,30 +5,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.engine_compiler import compilable
-from tdcore.learner import record, records
+from tdcore.backend.marks import compilable
+from tdcore.backend.records import Fields, copy_record, record, records
 
-Fields = list[tuple[str, Any]]
 ABSENT = -1
 
 
 # A ring has a record for each of the latest times.
 
 
-def new_ring(fields: Fields, times: int) -> NDArray[Any]:
+def new_ring(fields: Fields, times: int) -> Any:
     """Its length is a power of two, so that wrapping round needs no division."""
     return records(fields, 2 ** (times - 1).bit_length())
 
 
 @compilable
-def at_time(ring: NDArray[Any], time: int) -> Any:
+def at_time(ring: Any, time: int) -> Any:
     return ring[time & (len(ring) - 1)]
 
 
 class PairSet(NamedTuple):
     """A record for each of a few (state, action) pairs, however many the world has."""
 
-    entries: NDArray[Any]  # the first `held.count` are in use
+    entries: Any  # the first `held.count` are in use
     place: NDArray[np.int64]  # each pair's index in `entries`, or ABSENT
     held: Any
 
@@ -67,7 +66,7 @@ def remove_at(pairs: PairSet, index: int) -> None:
     gone, last = entries[index], entries[held.count]
     place[last.state, last.action] = index
     place[gone.state, gone.action] = ABSENT
-    entries[index] = last
+    copy_record(entries, index, held.count)
 
 
 class Groups(NamedTuple):

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from tdcore.agents.base import PAGE_PLANNING_STEPS, ControlAgent
 from tdcore.agents.one_step import GREEDY_TARGET, greedy_target
-from tdcore.backend.engine_compiler import compilable
-from tdcore.learner import Learner, Q, Step, move_value, note, record, records, update
+from tdcore.backend.marks import compilable
+from tdcore.backend.records import as_array, record, records
+from tdcore.learner import Learner, Q, Step, move_value, note, update
 from tdcore.settings import Integer, Number
 from tdcore.worlds import World
 
@@ -36,14 +37,14 @@ def planning_budget(least: int) -> Integer:
 @compilable
 def memorise(learner: Learner, step: Step) -> None:
     """Model(S, A) ← R, S′"""
-    outcome = learner.memory.model[step.state, step.action]
+    outcome = learner.memory.model[step.state][step.action]
     outcome.reward, outcome.next_state = step.reward, step.next_state
     outcome.terminated, outcome.time = step.terminated, learner.clock.steps + 1
 
 
 @compilable
 def modelled_target(learner: Learner, state: int, action: int, bonus: float) -> float:
-    outcome = learner.memory.model[state, action]
+    outcome = learner.memory.model[state][action]
     return greedy_target(learner, outcome.reward + bonus, outcome.next_state, outcome.terminated)
 
 
@@ -51,13 +52,13 @@ def modelled_target(learner: Learner, state: int, action: int, bonus: float) -> 
 def plan(learner: Learner, state: int, action: int, bonus: float) -> None:
     """A Q-learning update from the model. Under α = 1/N, only real visits count toward N."""
     alpha = 1 / max(learner.visits[state, action], 1) if len(learner.counts) else learner.now.alpha
-    note(learner, "planned", learner.memory.model[state, action], bonus)
+    note(learner, "planned", learner.memory.model[state][action], bonus)
     target = modelled_target(learner, state, action, bonus)
     move_value(learner, Q, state, action, target, alpha, 1.0)
 
 
 class Experience(NamedTuple):
-    model: NDArray[Any]
+    model: Any
     states: NDArray[np.int64]  # the first `seen.count` have been acted in
     actions: NDArray[np.int64]  # in each state, the first `tried[state]` have been taken
     tried: NDArray[np.int64]
@@ -95,8 +96,9 @@ class DynaQ(ControlAgent):
 
     def new_memory(self, world: World, horizon: int) -> Experience:
         shape = (world.states, world.actions)
-        model = records(OUTCOME, shape)
-        model["next_state"] = np.arange(world.states)[:, None]  # untried: back here, for nothing
+        model = records(OUTCOME, *shape)
+        # An untried action is taken to lead back to its state, for nothing.
+        as_array(model)["next_state"] = np.arange(world.states)[:, None]
         states, tried = np.zeros((2, world.states), np.int64)
         return Experience(model, states, np.zeros(shape, np.int64), tried, record([("count", int)]))
 
@@ -128,5 +130,5 @@ class DynaQPlus(DynaQ):
         for _round in range(learner.settings.planning_steps):
             state = states[pick(learner, seen.count)]
             action = pick(learner, learner.action_counts[state])
-            untried_for = learner.clock.steps + 1 - model[state, action].time
+            untried_for = learner.clock.steps + 1 - model[state][action].time
             plan(learner, state, action, learner.settings.kappa * math.sqrt(untried_for))

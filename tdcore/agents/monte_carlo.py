@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from tdcore.agents.base import Agent, ControlAgent, step_size
 from tdcore.agents.prediction import PredictionAgent
-from tdcore.backend.engine_compiler import compilable
-from tdcore.learner import Learner, Q, Step, V, backup, note, records, update_table
+from tdcore.backend.marks import compilable
+from tdcore.backend.records import records
+from tdcore.learner import Learner, Q, Step, V, backup, note, update_table
 from tdcore.schedules import InverseCount
 from tdcore.settings import Switch
 from tdcore.worlds import World
@@ -20,7 +21,7 @@ VISIT = [("state", int), ("action", int), ("reward", float), ("is_first", bool)]
 
 
 class Diary(NamedTuple):
-    visits: NDArray[Any]  # this episode's, in order
+    visits: Any  # this episode's, in order
     last_seen: NDArray[np.int64]  # the latest episode in which each pair was visited
 
 

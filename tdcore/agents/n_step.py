@@ -10,7 +10,7 @@ from tdcore.agents.base import PAGE_N, Agent, StateValueAgent, TwoPolicyAgent
 from tdcore.agents.containers import at_time, new_ring
 from tdcore.agents.one_step import expected_target
 from tdcore.agents.prediction import PredictionAgent
-from tdcore.backend.engine_compiler import compilable
+from tdcore.backend.marks import compilable
 from tdcore.learner import (
     ON_POLICY,
     Learner,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tdcore.agents.base import ControlAgent, StateValueAgent
 from tdcore.agents.prediction import PredictionAgent
-from tdcore.backend.engine_compiler import compilable
+from tdcore.backend.marks import compilable
 from tdcore.learner import (
     ON_POLICY,
     Q1,

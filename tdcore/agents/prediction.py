@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.agents.base import Agent, step_size
-from tdcore.backend.engine_compiler import compilable, python_only
+from tdcore.backend.marks import compilable, row_of
 from tdcore.exact.solver import Question, answer, policy_table
 from tdcore.learner import Learner
 from tdcore.schedules import Harmonic, Schedule
@@ -42,24 +42,28 @@ def policy_of(
     return policy_table(world, np.zeros(world.states) if policy == "first-action" else policy)
 
 
-@python_only
-def drop_barred_actions(*arguments: Any) -> None:
-    """An environment's mask may be met only after the policy was made. Those run uncompiled."""
-    learner, state = arguments
-    chances, count = learner.policy[state], learner.action_counts[state]
-    if count < len(chances) and chances[count:].any():
-        if not chances[:count].any():
-            raise ValueError(f"the policy gives state {state} only actions that it does not have")
-        chances[:count], chances[count:] = chances[:count] / chances[:count].sum(), 0
+@compilable
+def drop_barred_actions(chances: NDArray[np.float64], count: int) -> None:
+    """An environment's mask may be met only after the policy was made."""
+    legal = barred = 0.0
+    for action in range(len(chances)):
+        legal += chances[action] * (action < count)
+        barred += chances[action] * (action >= count)
+    if barred and not legal:
+        raise ValueError("the policy gives a state only actions that it does not have")
+    for action in range(len(chances) if barred else 0):
+        chances[action] = chances[action] / legal if action < count else 0.0
 
 
 @compilable
 def follow_policy(learner: Learner, state: int) -> int:
-    drop_barred_actions(learner, state)
-    luck, action = learner.random.random(), 0
-    for earlier in range(learner.action_counts[state] - 1):
-        luck -= learner.policy[state, earlier]
-        action += int(luck >= 0)
+    count = learner.action_counts[state]
+    if count < learner.policy.shape[1]:
+        drop_barred_actions(learner.policy[state], count)
+    luck, chances, action = learner.random.random(), row_of(learner.policy, state), 0
+    for earlier in range(count - 1):
+        luck -= chances[earlier]
+        action += luck >= 0
     return action
 
 

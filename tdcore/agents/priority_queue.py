@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.engine_compiler import compilable
-from tdcore.learner import record
+from tdcore.backend.marks import compilable
+from tdcore.backend.records import record
 
 
 class PriorityQueue(NamedTuple):

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from numpy.typing import NDArray
-
 from tdcore.agents.base import ControlAgent
 from tdcore.agents.containers import (
     ABSENT,
@@ -16,14 +14,15 @@ from tdcore.agents.containers import (
 from tdcore.agents.dyna import OUTCOME, memorise, modelled_target, plan, planning_budget
 from tdcore.agents.one_step import GREEDY_TARGET
 from tdcore.agents.priority_queue import PriorityQueue, is_empty, new_queue, pop, push
-from tdcore.backend.engine_compiler import compilable
-from tdcore.learner import Learner, Step, records
+from tdcore.backend.marks import compilable
+from tdcore.backend.records import records
+from tdcore.learner import Learner, Step
 from tdcore.settings import Number
 from tdcore.worlds import World
 
 
 class Agenda(NamedTuple):
-    model: NDArray[Any]
+    model: Any
     queue: PriorityQueue
     predecessors: Groups  # for each state, the pairs that are predicted to lead to it
 
@@ -63,8 +62,8 @@ class PrioritizedSweeping(ControlAgent):
     )
 
     def new_memory(self, world: World, horizon: int) -> Agenda:
-        model = records(OUTCOME, (world.states, world.actions))
-        return Agenda(model, new_queue(model.size), new_groups(world.states, model.size))
+        model, pairs = records(OUTCOME, world.states, world.actions), world.states * world.actions
+        return Agenda(model, new_queue(pairs), new_groups(world.states, pairs))
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:

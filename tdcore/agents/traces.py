@@ -17,7 +17,8 @@ from tdcore.agents.containers import (
 )
 from tdcore.agents.one_step import GREEDY_TARGET, TD_TARGET, Sarsa
 from tdcore.agents.prediction import PredictionAgent
-from tdcore.backend.engine_compiler import compilable
+from tdcore.backend.marks import compilable
+from tdcore.backend.records import record
 from tdcore.learner import (
     Learner,
     Q,
@@ -28,7 +29,6 @@ from tdcore.learner import (
     next_v,
     note,
     q_value,
-    record,
     write,
 )
 from tdcore.policies import best_value

@@ -25,10 +25,6 @@ class Exited(RuntimeError):
     """Stands for SystemExit, which would end a thread without a word."""
 
 
-class Relayed(Exception):
-    """Compiled code can raise only errors, so this carries the news that it was interrupted."""
-
-
 class _Watch:
     everyones: ClassVar[set["_Watch"]] = set()
     lock: ClassVar[threading.Lock] = threading.Lock()
@@ -75,8 +71,6 @@ def watched(call: Callable[[], Result], progress: Callable[[], Any] = lambda: No
                     _Watch.keeper = threading.Thread(target=_keep_watch, daemon=True)
                     _Watch.keeper.start()
         return call()
-    except Relayed as news:
-        raise (Stopped if news.args == ("stopped",) else KeyboardInterrupt) from None
     except SystemExit as error:
         problem = Exited("an agent cannot exit the program. Return from the function instead")
         raise problem.with_traceback(error.__traceback__) from None

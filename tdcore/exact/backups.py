@@ -1,16 +1,17 @@
 """Values by repeated Bellman backups: within a horizon, or where discounting soon settles them."""
 
-import itertools
 import math
 from dataclasses import replace
 
 import numpy as np
 
-from tdcore.backend.stopping import stop_point
 from tdcore.exact.model import Model, Values, advantages
 from tdcore.exact.precision import PRECISION, ROUNDING, TINY, cancelling_rewards
+from tdcore.exact.sweeps import look_further, settle
 
 STRETCH = 4096  # steps over which rounding may pile up
+WORTH_SORTING = 300  # states
+FOLLOWING_SWEEPS, CHECKING_SWEEPS = 20, 300
 
 
 def work_backwards(model: Model, gamma: float, horizon: int) -> tuple[Values, Values]:
@@ -24,7 +25,7 @@ def work_backwards(model: Model, gamma: float, horizon: int) -> tuple[Values, Va
         # No later change can be larger than this one, so together they are too small to matter.
         small, stretch = PRECISION / 4 / (horizon - steps), min(STRETCH, horizon - steps)
         added = np.zeros_like(v)
-        settled = rest.look_further(gamma, added, model.tie_floor, stretch, small)
+        settled = look_further(rest, gamma, added, model.tie_floor, stretch, small)
         v, steps = v[0] + added, steps + stretch
         change = np.abs(added[0] - added[1])
         if settled or steps == horizon or (change < small * (np.abs(v[0]) + model.tie_floor)).all():
@@ -38,17 +39,34 @@ def work_backwards(model: Model, gamma: float, horizon: int) -> tuple[Values, Va
 
 
 def sweep_until_settled(model: Model, gamma: float, most: int) -> tuple[Values, bool]:
-    """The values after at most so many sweeps, and whether they are right to PRECISION.
+    """The values after at most so many sweeps, and whether they are right to PRECISION."""
+    if model.states < WORTH_SORTING or (model.reward < 0).any():
+        return _sweep_from_zero(model, gamma, most, following=0)
+    # With no costs the values only rise, so following the greedy actions can never mislead.
+    # States near a reward go first. Neighbours in that order seldom wait for each other's value.
+    steps = model.steps_from(model.reward.any(axis=1), model.offered, backward=True)
+    order = np.argsort(steps, kind="stable")
+    rounds = 1 + most * model.reward.shape[1] // FOLLOWING_SWEEPS
+    v, settled = _sweep_from_zero(model.reordered(order), gamma, rounds, FOLLOWING_SWEEPS)
+    return v[np.argsort(order)], settled
 
-    They are in place and in alternate directions, so that one carries a value across the grid.
-    """
+
+def _sweep_from_zero(model: Model, gamma: float, most: int, following: int) -> tuple[Values, bool]:
     v, small = np.zeros(model.states), PRECISION * (1 - gamma)
-    for backward in itertools.islice(itertools.cycle((True, False)), most):
-        stop_point()
-        change = model.sweep(gamma, v, v, model.tie_floor, backward)
-        if change <= ROUNDING or (change <= small and change * _spread(model, v) <= small):
-            return v, change * _spread(model, v) <= small
-    return v, False
+    wanted = max(small / 2, ROUNDING)
+    while True:
+        change, most = settle(model, gamma, v, wanted, most, following)
+        needed = small / _spread(model, v)
+        if change <= max(needed, ROUNDING) or most <= 0:
+            return v, max(change, ROUNDING) <= needed
+        wanted = max(needed, ROUNDING)
+
+
+def earns_nearly(chain: Model, gamma: float, v: Values, share: float) -> bool:
+    """Whether a few sweeps are enough to show that a policy earns all but this share of `v`."""
+    earned, small = v.copy(), share / 4 * (1 - gamma) / _spread(chain, v)
+    change, _ = settle(chain, gamma, earned, small, CHECKING_SWEEPS, following=0)
+    return change <= small and bool((v - earned <= share / 2 * np.abs(v)).all())
 
 
 def _spread(model: Model, v: Values) -> float:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from tdcore.backend.caching import cached_property
 from tdcore.exact.elimination import expected_totals, sparing_order
@@ -36,8 +35,8 @@ class Decisions:
         """State s is part of `places[s]`. The states in `rests` can also stop, for nothing."""
         pairs = np.flatnonzero(allowed)
         resting = np.flatnonzero(rests)[np.unique(places[rests], return_index=True)[1]]
-        stops = sparse.csr_array((len(resting), model.states))
-        onward = sparse.vstack([gamma * model.onward[pairs], stops], format="csr")
+        stops = scipy.sparse.csr_array((len(resting), model.states))
+        onward = scipy.sparse.vstack([gamma * model.onward[pairs], stops], format="csr")
 
         def column(table: NDArray[Any], at_rest: float) -> NDArray[Any]:
             return np.pad(table.ravel()[pairs], (0, len(resting)), constant_values=at_rest)
@@ -51,7 +50,7 @@ class Decisions:
         links, place = self.onward.tocoo(), places[self.place]
         moves = places[links.col] != place[links.row]
         entries = links.data[moves], (links.row[moves], places[links.col[moves]])
-        onward = sparse.csr_array(entries, (len(place), places.max() + 1))
+        onward = scipy.sparse.csr_array(entries, (len(place), places.max() + 1))
         leaves = self.leak + onward.sum(axis=1) > 0
         if (self.reward[~leaves] > 0).any():
             raise endless_reward()
@@ -64,7 +63,7 @@ class Decisions:
         links = self._links(np.arange(len(self.place))).tocoo()
         links.data = 1.0 * (np.abs(v[links.row] - v[links.col]) <= margin[links.row])
         links.eliminate_zeros()
-        return csgraph.connected_components(links, directed=False)[1].astype(np.int64)
+        return scipy.sparse.csgraph.connected_components(links, directed=False)[1].astype(np.int64)
 
     @property
     def places(self) -> int:
@@ -78,7 +77,7 @@ class Decisions:
         """Which places can follow which, by these rows."""
         links = self.onward[rows].tocoo()
         entries = links.data, (self.place[rows][links.row], links.col)
-        return sparse.csr_array(entries, (self.places, self.places))
+        return scipy.sparse.csr_array(entries, (self.places, self.places))
 
     @cached_property
     def order(self) -> Indices:
@@ -104,7 +103,9 @@ class Decisions:
         last = np.unique(self.place[rows[self.leak[rows] > 0]])
         if len(last) in (0, self.places):
             return np.full(self.places, 0.0 if len(last) else np.inf)
-        return csgraph.dijkstra(self._links(rows).T, indices=last, unweighted=True, min_only=True)
+        return scipy.sparse.csgraph.dijkstra(
+            self._links(rows).T, indices=last, unweighted=True, min_only=True
+        )
 
     def trapped(self, policy: Indices) -> Mask:
         """The places from which the policy cannot end."""

@@ -9,13 +9,12 @@ import heapq
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.linalg import spilu
 
-from tdcore.backend.engine_compiler import compiled
+from tdcore.backend.kernels import BURST, Kernel, stop_point_in_python
 from tdcore.backend.stopping import stop_point
-from tdcore.exact.model import BURST, Values
+from tdcore.exact.model import Values
 from tdcore.exact.precision import ImpreciseValues
 
 MOST_STEPS = 1e250  # beyond this, chances too small for floating point could matter
@@ -25,8 +24,10 @@ def sparing_order(links: Any) -> NDArray[np.int64]:
     """An order of elimination that adds few links between the states."""
     # SciPy gives its minimum-degree order only with a factorisation; this one drops everything.
     states = links.shape[0]
-    pattern = (links != 0) + 1e3 * states * sparse.eye_array(states)
-    factors = spilu(pattern.tocsc(), drop_tol=1, fill_factor=1, permc_spec="MMD_AT_PLUS_A")
+    pattern = (links != 0) + 1e3 * states * scipy.sparse.eye_array(states)
+    factors = scipy.sparse.linalg.spilu(
+        pattern.tocsc(), drop_tol=1, fill_factor=1, permc_spec="MMD_AT_PLUS_A"
+    )
     return np.argsort(factors.perm_c)
 
 
@@ -46,7 +47,8 @@ def expected_totals(onward: Any, leak: Values, payments: list[Values], order: An
         if starts[done] + states > len(targets):
             room = len(targets) + 16 * states
             targets, chances = np.pad(targets, (0, room)), np.pad(chances, (0, room))
-        done = _eliminate(chain, sides, (starts, targets, chances), done, BURST)
+        arrays = chain, sides, (starts, targets, chances)
+        done = Kernel(_eliminate, arrays, 10 * onward.nnz + states**1.5)(done, BURST)
 
     _, steps, *totals = sides[np.argsort(order)].T
     if not (steps.max() < MOST_STEPS and np.isfinite(totals).all()):
@@ -54,17 +56,16 @@ def expected_totals(onward: Any, leak: Values, payments: list[Values], order: An
     return np.array(totals)
 
 
-@compiled
-def _eliminate(chain: Any, sides: Any, reduced: Any, state: int, work: int) -> int:
+def _eliminate(arrays: Any, state: int, work: int) -> int:
     """Rewrite each state's row in terms of later states alone, until work or room runs out.
 
     `sides` holds the leak, and then the payments. After the last state, those become the totals.
     """
-    row_starts, next_states, given = chain
-    starts, targets, chances = reduced
+    (row_starts, next_states, given), sides, (starts, targets, chances) = arrays
     states, columns = sides.shape
     row, seen, later = np.zeros(states), np.full(states, -1), np.zeros(states, np.int64)
     while state < states and work > 0 and starts[state] + states <= len(targets):
+        stop_point_in_python()
         earlier: list[Any] = [state]  # a heap, which ends with this state
         count = 0
         seen[state] = state

@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from tdcore.backend.stopping import stop_point
 from tdcore.exact.model import Mask, Model
@@ -39,10 +38,10 @@ def closed_loops(
     while True:
         rows = _lasting(onward, origins, rows)
         kept = rows[links.row]
-        graph = sparse.csr_array(
+        graph = scipy.sparse.csr_array(
             (links.data[kept], (sources[kept], links.col[kept])), 2 * (states,)
         )
-        _, groups = csgraph.connected_components(graph, connection="strong")
+        _, groups = scipy.sparse.csgraph.connected_components(graph, connection="strong")
         leaves = np.bincount(links.row, groups[links.col] != groups[sources], len(rows)) > 0
         if not (rows & leaves).any():
             return rows, groups.astype(np.int64)

@@ -1,22 +1,29 @@
 """A world's table as sparse matrices, which is the form that the exact solvers work on."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from tdcore.backend.caching import cached_property
-from tdcore.backend.engine_compiler import compilable, compiled
 from tdcore.backend.stopping import stop_point
 from tdcore.exact.precision import ROUNDING, TINY
 from tdcore.worlds import Table
 
 Values = NDArray[np.float64]
 Mask = NDArray[np.bool_]
-BURST = 10**7  # compiled code cannot be interrupted, so it returns after this many operations
+
+
+class Rows(NamedTuple):
+    """A model for compiled loops. Unsigned indices spare them their checks for negative ones."""
+
+    starts: Any
+    next_states: Any
+    action_counts: Any
+    chances: Values
+    reward: Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +47,7 @@ class Model:
         chance = table.probability / total
         kept = np.flatnonzero(chance * ~table.terminated)
         places = kept // chance.shape[2], table.next_state.ravel()[kept]
-        onward = sparse.csr_array(
+        onward = scipy.sparse.csr_array(
             (chance.ravel()[kept], places), (table.offered.size, table.states)
         )
         reward, stake, ending = (
@@ -82,7 +89,9 @@ class Model:
         """The matrix that adds up each state's rows, with these weights."""
         pairs = np.flatnonzero(weights)
         places = pairs // self.reward.shape[1], pairs
-        return sparse.csr_array((weights.ravel()[pairs] * 1.0, places), (self.states, weights.size))
+        return scipy.sparse.csr_array(
+            (weights.ravel()[pairs] * 1.0, places), (self.states, weights.size)
+        )
 
     def under(self, policy: Values) -> Self:
         """The model with one action in each state: follow the policy."""
@@ -110,10 +119,19 @@ class Model:
         parts: tuple[Any, ...] = self.reward, self.stake, self.ending, self.offered, self.start
         return type(self)(onward, *(part[states] for part in parts))
 
+    def reordered(self, order: NDArray[np.int64]) -> Self:
+        """With state `order[k]` as its state k."""
+        actions = self.reward.shape[1]
+        rows = self.onward[(order[:, None] * actions + np.arange(actions)).ravel()]
+        columns = np.argsort(order)[rows.indices]
+        onward = scipy.sparse.csr_array((rows.data, columns, rows.indptr), rows.shape)
+        parts: tuple[Any, ...] = self.reward, self.stake, self.ending, self.offered, self.start
+        return type(self)(onward, *(part[order] for part in parts))
+
     def ended_in(self, states: Mask) -> Self:
         """The model in which every action of these states ends the episode, for nothing."""
         goes_on = ~states[:, None]
-        onward = sparse.diags_array(1.0 * goes_on.repeat(self.reward.shape[1])) @ self.onward
+        onward = scipy.sparse.diags_array(1.0 * goes_on.repeat(self.reward.shape[1])) @ self.onward
         reward, stake, ending = self.reward * goes_on, self.stake * goes_on, self.ending
         return type(self)(
             onward.tocsr(), reward, stake, np.where(goes_on, ending, 1), self.offered, self.start
@@ -136,7 +154,7 @@ class Model:
         if not sources.any():
             return np.full(self.states, np.inf)
         graph = self.graph(allowed).T if backward else self.graph(allowed)
-        return csgraph.dijkstra(
+        return scipy.sparse.csgraph.dijkstra(
             graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True
         )
 
@@ -144,30 +162,10 @@ class Model:
         return np.isfinite(self.steps_from(self.start > 0, allowed))
 
     @cached_property
-    def _arrays(self) -> tuple[Any, ...]:
-        """Unsigned indices spare the compiled loop its checks for negative ones."""
+    def rows(self) -> Rows:
         onward, counts = self.onward, self.offered.sum(axis=1)
         indices = (each.astype(np.uint32) for each in (onward.indptr, onward.indices, counts))
-        return *indices, onward.data, np.array(self.reward, order="C")
-
-    def sweep(self, gamma: float, v: Values, new: Values, floor: float, backward: bool) -> float:
-        """new(s) ← maxₐ [r + γ Σ p v(s′)] for each state in turn; in place if `new` is `v`.
-
-        Gives the largest change, as a share of |value| + `floor`.
-        """
-        return _sweep_once(self._arrays, float(gamma), v, new, float(floor), backward)
-
-    def look_further(self, gamma: float, v: Values, floor: float, steps: int, small: float) -> bool:
-        """Lengthen the horizon of v[0], leaving that of v[1] a step shorter.
-
-        Stops early, and says so, when a sweep's change is `small`.
-        """
-        burst = 1 + BURST // (self.reward.size + self.onward.nnz)
-        for left in range(steps, 0, -burst):
-            stop_point()
-            if _look_further(self._arrays, float(gamma), v, float(floor), min(burst, left), small):
-                return True
-        return False
+        return Rows._make([*indices, onward.data, np.array(self.reward, order="C")])
 
 
 def advantages(
@@ -182,38 +180,3 @@ def advantages(
     gain = reward - leak * here + np.bincount(rows, moves, len(origins))
     size = np.abs(reward) + leak * np.abs(here) + np.bincount(rows, np.abs(moves), len(origins))
     return gain, size
-
-
-@compilable
-def _sweep(arrays: Any, gamma: float, v: Any, new: Any, floor: float, backward: bool) -> float:
-    row_starts, next_states, counts, chances, reward = arrays
-    states, actions = reward.shape
-    largest = 0.0
-    for index in range(states):
-        state = np.uint32(states - 1 - index if backward else index)
-        best = -np.inf
-        for action in range(counts[state]):
-            row, future = np.uint32(state * actions + np.int64(action)), 0.0
-            for entry in range(row_starts[row], row_starts[row + np.uint32(1)]):
-                future += chances[entry] * v[next_states[entry]]
-            best = max(best, reward[state, action] + gamma * future)
-        change, scale = abs(best - v[state]), abs(best) + floor
-        if change > largest * scale:
-            largest = change / scale
-        new[state] = best
-    return largest
-
-
-@compiled
-def _sweep_once(arrays: Any, gamma: float, v: Any, new: Any, floor: float, backward: bool) -> float:
-    return _sweep(arrays, gamma, v, new, floor, backward)
-
-
-@compiled
-def _look_further(arrays: Any, gamma: float, v: Any, floor: float, steps: int, small: Any) -> bool:
-    for _ in range(steps):
-        for state in range(v.shape[1]):
-            v[1, state] = v[0, state]
-        if _sweep(arrays, gamma, v[1], v[0], floor, False) < small:
-            return True
-    return False

@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from tdcore.policies import greedy_mask
 from tdcore.worlds import World
@@ -76,7 +75,7 @@ def _waits_for_slips(outcomes: Outcomes, usable: Any, way: list[int]) -> bool:
     if reward[goes_on].max(initial=-np.inf) > reward[arrives].min(initial=0):
         return False
     edges = following[goes_on], np.nonzero(goes_on)[0]
-    forward = sparse.csr_array((chance[goes_on], edges), 2 * (len(chance),))
+    forward = scipy.sparse.csr_array((chance[goes_on], edges), 2 * (len(chance),))
     arriving, arrived = (chance * arrives).sum(axis=1), 0.0
     under_way = 1.0 * (np.arange(len(chance)) == way[0])
     for _ in range(min(PATIENCE * len(way), LONGEST_WAIT)):
@@ -89,7 +88,11 @@ def _waits_for_slips(outcomes: Outcomes, usable: Any, way: list[int]) -> bool:
 def _toward_goal(world: World, outcomes: Outcomes, usable: Any) -> NDArray[np.int64]:
     """The next state on each state's likeliest way: the shortest, when a step costs −log p."""
     edges = outcomes.following[usable], np.nonzero(usable)[0]
-    backward = sparse.csr_array((outcomes.chance[usable], edges), (world.states, world.states))
+    backward = scipy.sparse.csr_array(
+        (outcomes.chance[usable], edges), (world.states, world.states)
+    )
     backward.data = 1e-5 - np.log(backward.data)  # a certain step must still cost something
     goals = np.flatnonzero(world.goals)
-    return csgraph.dijkstra(backward, indices=goals, min_only=True, return_predecessors=True)[1]
+    return scipy.sparse.csgraph.dijkstra(
+        backward, indices=goals, min_only=True, return_predecessors=True
+    )[1]

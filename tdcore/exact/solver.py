@@ -1,13 +1,16 @@
 """The exact answers: optimal values, the best ε-soft policy, and any policy's values."""
 
 import contextlib
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.exact.backups import sweep_until_settled, work_backwards
+from tdcore.exact.backups import earns_nearly, sweep_until_settled, work_backwards
 from tdcore.exact.endings import head_for_ending, resting_actions
 from tdcore.exact.model import Mask, Model, Values
 from tdcore.exact.policy_iteration import iterate_policies
@@ -18,7 +21,7 @@ from tdcore.worlds import World
 from tdcore.worlds.table import is_distribution
 
 TIE = 1e-7  # actions this close to the best, relative to it, are optimal too
-SWEEPS_UP_TO = 0.995  # with a higher γ, sweeps converge too slowly and equations are solved
+SWEEPS_UP_TO = 0.995  # with a higher γ, sweeps may converge too slowly, and ties may add up
 TIES_COST = TIE / (1 - SWEEPS_UP_TO)  # the share of its value that a policy may lose to ties
 GUESSING_SWEEPS = 2000
 MOST_SWEEPS = 200_000
@@ -48,7 +51,7 @@ class Solution:
 class Found(NamedTuple):
     v: Values  # at the first step
     v_next: Values  # at the second
-    earning: Mask | None = None  # actions that are sure to earn `v`, if ties can add up
+    earning: Callable[[], Mask] | None = None  # actions sure to earn `v`, if ties can add up
 
 
 def solve(
@@ -78,7 +81,7 @@ def answer(world: World, question: Question, check_ties: bool = True) -> Solutio
         and found.earning is not None
         and not _earns(world, soft, policy, found, question)
     ):
-        policy = _break_ties(soft, found.earning, found.v)
+        policy = _break_ties(soft, found.earning(), found.v)
     probabilities = (1 - epsilon) * policy_table(world, policy) + epsilon * policy_table(world)
     return _solution(world, found.v, q, policy, probabilities, best)
 
@@ -146,10 +149,13 @@ def best_values_of(model: Model, question: Question, by_sweeps: bool = True) -> 
         v, settled = sweep_until_settled(model, gamma, MOST_SWEEPS)
         if settled:
             return Found(v, v)
-    v, earning = iterate_policies(
-        model, gamma, lambda: sweep_until_settled(model, gamma, GUESSING_SWEEPS)[0]
-    )
-    return Found(v, v, earning)
+    guess = functools.cache(partial(sweep_until_settled, model, gamma, GUESSING_SWEEPS))
+    iterate = partial(iterate_policies, model, gamma, lambda: guess()[0])
+    has_choices = model.reward.shape[1] > 1  # otherwise one elimination is all that it takes
+    if by_sweeps and has_choices and gamma < 1 and guess()[1]:  # as where episodes soon end
+        return Found(guess()[0], guess()[0], lambda: iterate()[1])
+    v, earning = iterate()
+    return Found(v, v, lambda: earning)
 
 
 def _values_in(world: World, model: Model, question: Question) -> Found:
@@ -177,8 +183,11 @@ def _break_ties(model: Model, best: Mask, v: Values) -> NDArray[np.int64]:
 
 def _earns(world: World, model: Model, policy: Any, found: Found, question: Question) -> bool:
     """Over a long enough episode, actions that all but tie can lose any amount."""
+    chain = model.under(policy_table(world, policy))
+    if question.gamma < 1 and earns_nearly(chain, question.gamma, found.v, TIES_COST):
+        return True
     with contextlib.suppress(NoExactAnswer):
-        v = _values_in(world, model.under(policy_table(world, policy)), question).v
+        v = _values_in(world, chain, question).v
         enough = found.v - TIES_COST * (np.abs(found.v) + model.tie_floor)
         return bool((v >= enough)[world.standable].all())
     return False

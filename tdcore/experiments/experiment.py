@@ -112,6 +112,6 @@ class Experiment:
             raise ValueError(f"{self.agent.title} plans in sweeps; it has no run of episodes")
         return Run(self.world, self.agent, events=self.events, **self.settings.values() | options)
 
-    def race(self) -> Race:
-        options = self.settings.values() | {"same_experience": self.same_experience}
+    def race(self, **options: Any) -> Race:
+        options = self.settings.values() | {"same_experience": self.same_experience} | options
         return Race(self.world, self.agents, **options)

@@ -27,7 +27,7 @@ LOITERING = (
 def has_goal(world: World) -> bool:
     if not world.knows_success:
         return False
-    if not world.dynamics.tabulated:  # it may report successes without naming their states
+    if not world.dynamics.solvable:  # it may report successes without naming their states
         return world.grid is None or bool(world.goals.any())
     return bool(world.goals.any() and world.table.terminated.any())
 
@@ -93,5 +93,5 @@ def combine(about_world: list[str], run: Run) -> list[str]:
 
 def diagnose(run: Run) -> list[str]:
     """The reasons that the run is not learning what one might expect. Often there are none."""
-    tabulated = run.world.dynamics.tabulated
-    return combine(world_problems(Truth.of(run)) if tabulated else [], run)
+    solvable = run.world.dynamics.solvable
+    return combine(world_problems(Truth.of(run)) if solvable else [], run)

@@ -11,8 +11,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from tdcore.learner import Step, leaves
+from tdcore.backend.records import leaves
+from tdcore.learner import Step
 from tdcore.runs.loop import Machine
+from tdcore.runs.spare_arrays import is_plain
 
 FIRST_STRETCH = 0.015  # seconds
 MOST_COPIES = 128
@@ -22,10 +24,10 @@ MOST_BYTES = 120_000_000
 def changeable_arrays(machine: Machine) -> tuple[list[Any], bool]:
     """The arrays, and whether they hold the agent's memory. An uncompiled one can keep anything."""
     learner, log = machine.learner, machine.log
-    memory = list(leaves(learner.memory))
-    plain = all(isinstance(each, np.ndarray) and each.dtype != object for each in memory)
+    plain = is_plain(learner.memory)
     core = (learner.tables, learner.counts, learner.visits, learner.now, log.cursor, log.trail)
-    return [*leaves(core), *(memory if plain else [])], plain
+    parts = leaves((core, learner.memory if plain else ()))
+    return [each for each in parts if isinstance(each, np.ndarray) and each.flags.writeable], plain
 
 
 class Checkpoint(NamedTuple):
@@ -40,7 +42,7 @@ class Checkpoint(NamedTuple):
         arrays, plain = changeable_arrays(machine)
         return cls(
             last_step,
-            int(machine.log.cursor.steps),
+            machine.log.cursor.steps,
             [each.copy() for each in arrays],
             [] if plain else [copy.deepcopy(machine.learner.memory)],
             [each.random.bit_generator.state for each in (machine.learner, machine.tester)],

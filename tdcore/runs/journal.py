@@ -184,7 +184,7 @@ class Journal:
     def planned(self, outcome: Any, bonus: float) -> None:
         draft = self._draft
         draft.planned, draft.bonus = True, float(bonus)
-        draft.outcome = Outcome(*(outcome[name].item() for name in Outcome._fields))
+        draft.outcome = Outcome(*(getattr(outcome, name) for name in Outcome._fields))
 
     # Changing a value
 

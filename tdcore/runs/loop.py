@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tdcore.agents import Agent
 from tdcore.backend.authorship import is_built_in
-from tdcore.backend.engine_compiler import compilable, compiled_as, non_negative, python_only
+from tdcore.backend.marks import compilable, non_negative, python_only
 from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, note
 from tdcore.runs.spare_arrays import Spares, put_back, set_aside, with_own_objects
 from tdcore.worlds.base import Dynamics
@@ -63,22 +63,46 @@ class Machine(NamedTuple):
     tester: Learner  # the learner's own values, with another random stream
     horizon: int
     log: Log
+    tape: Any = None  # the steps that a race shares
 
     def with_learner(self, **changes: Any) -> "Machine":
         learner, tester = self.learner._replace(**changes), self.tester._replace(**changes)
         return self._replace(learner=learner, tester=tester)
 
 
+Progress = tuple[Any, ...]  # what `report` gives
+Routine = Callable[[Machine, int, int], Progress]  # goes on to a step limit or an episode limit
+
+
+class Rule(NamedTuple):
+    """All that the loop takes from an agent."""
+
+    learn: Callable[[Learner, Step], None]
+    choose: Callable[[Learner, int], int]
+    choose_in_test: Callable[[Learner, int], int]
+    chooses_before_update: bool
+    has_own_policy: bool
+    trusted: bool
+
+    @classmethod
+    def of(cls, agent: Agent) -> "Rule":
+        kind = type(agent)
+        in_test = kind.choose if agent.is_tested_by_choosing else kind.choose_in_test
+        facts = kind.chooses_before_update, agent.has_own_policy, is_built_in(kind)
+        return cls(kind.learn, kind.choose, in_test, *facts)
+
+
 class Loop(NamedTuple):
-    advance: Callable[[Machine, int, int], tuple[Any, ...]]
-    drive: Callable[[Machine, int, int], tuple[Any, ...]]
-    feed: Callable[[Machine, Step], tuple[Any, ...]]
+    advance: Routine
+    drive: Callable[[Machine, int, int], Progress]
+    feed: Callable[[Machine, Step], Progress]
+    take: Callable[[Machine, Step, bool], None]
 
 
 @python_only
-def require_whole(*actions: Any) -> None:
-    if not isinstance(actions[0], int | np.integer):
-        raise BadChoice(f"the policy must return an action's number, not {actions[0]!r}")
+def require_whole(action: Any) -> None:
+    if not isinstance(action, int | np.integer):
+        raise BadChoice(f"the policy must return an action's number, not {action!r}")
 
 
 @compilable
@@ -126,19 +150,18 @@ def keep_score(log: Log, gamma: float, step: Step) -> None:
 
 
 @compilable
-def report(cursor: Any, now: Any, step: Step) -> tuple[Any, ...]:
+def report(cursor: Any, now: Any, step: Step) -> Progress:
     """Where the run stands. Python gets this faster from a plain tuple than from the records."""
-    return int(cursor.steps), int(cursor.episode), bool(now.diverged), step[:]
+    return cursor.steps, cursor.episode, now.diverged, step[:]
 
 
 @functools.cache
-def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) -> Loop:
+def build_loop(rule: Rule, dynamics: Dynamics) -> Loop:
     """The loop around one kind of agent. It runs as it stands, or compiled."""
-    behave = compilable(agent.choose)
-    choose_in_test = behave if tests_by_choosing else compilable(agent.choose_in_test)
-    learn, chooses_before_update = compilable(agent.learn), agent.chooses_before_update
-    begin, move, tabulated, succeeded = dynamics
-    trusted = is_built_in(agent)
+    learn, behave = compilable(rule.learn), compilable(rule.choose)
+    choose_in_test = compilable(rule.choose_in_test)
+    chooses_before_update, trusted = rule.chooses_before_update, rule.trusted
+    begin, move, succeeded, *_, solvable = dynamics
 
     @compilable
     def offered(learner: Learner, state: int, action: int) -> int:
@@ -146,7 +169,7 @@ def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) 
             require_whole(action)
             if not 0 <= action < learner.action_counts[state]:
                 raise BadChoice("the policy chose an action that this state does not have")
-        return non_negative(action)
+        return int(non_negative(action))
 
     @compilable
     def choose(learner: Learner, state: int) -> int:
@@ -161,23 +184,23 @@ def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) 
     ) -> Step:
         """Choose the actions that are not given, and move."""
         cursor = learner.clock
-        state = non_negative(int(cursor.state))
+        state = non_negative(cursor.state)
         if action == NO_ACTION and chooses_before_update:
-            action = int(cursor.action)
+            action = cursor.action
         action = choose(learner, state) if action == NO_ACTION else non_negative(action)
         reward, next_state, terminated, cut_off = move(world, learner.random, state, action)
-        truncated = (cut_off or bool(cursor.length + 1 >= horizon)) and not terminated
+        truncated = (cut_off or cursor.length + 1 >= horizon) and not terminated
         if terminated or not chooses_before_update:
             next_action = NO_ACTION
         elif truncated or next_action == NO_ACTION:
             next_action = choose(learner, next_state)
-        episode = int(cursor.episode)
+        episode = cursor.episode
         return Step(episode, state, action, reward, next_state, next_action, terminated, truncated)
 
     @compilable
     def absorb(learner: Learner, log: Log, step: Step) -> None:
         """Learn from a step, whoever took it."""
-        if not tabulated:  # the largest reward is not known ahead
+        if not solvable:  # the largest reward is not known ahead
             learner.now.value_limit = max(learner.now.value_limit, DIVERGENCE * abs(step.reward))
         learner.visits[step.state, step.action] += 1
         learn(learner, step)
@@ -185,9 +208,9 @@ def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) 
             learner.now.diverged = True  # the rule may have assigned to Q directly
         keep_score(log, learner.gamma, step)
 
-    @compilable
+    @with_own_objects
     def follow_learned_policy(
-        world: Any, tester: Learner, horizon: int, history: History, episode: int
+        tester: Learner, world: Any, horizon: int, history: History, episode: int
     ) -> None:
         """One episode of the learned policy, which teaches nothing."""
         state, discount = begin(world, tester.random), 1.0
@@ -201,28 +224,27 @@ def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) 
             if terminated or cut_off:
                 break
 
-    @compiled_as(follow_learned_policy)
-    def follow_with_own_objects(world: Any, tester: Learner, *others: Any) -> None:
-        follow_learned_policy(world, with_own_objects(tester), *others)
-
     @compilable
     def test(world: Any, tester: Learner, horizon: int, log: Log, episode: int) -> None:
         if trusted:
-            follow_learned_policy(world, tester, horizon, log.history, episode)
+            follow_learned_policy(tester, world, horizon, log.history, episode)
         else:  # a user's policy may keep counts, and a test must leave no trace
             set_aside(log.spares)
-            follow_with_own_objects(world, tester, horizon, log.history, episode)
+            follow_learned_policy(tester, world, horizon, log.history, episode)
             put_back(log.spares)
 
     @compilable
-    def count_success(world: Any, log: Log, step: Step) -> None:
-        log.history.success[step.episode] = success = succeeded(world, log.goals, step)
+    def close_episode(machine: Machine, episode: int, success: bool) -> None:
+        log = machine.log
+        log.history.success[episode] = success
         log.cursor.successes += success
+        if len(log.history.test_total):
+            test(machine.test_world, machine.tester, machine.horizon, log, episode)
 
     @compilable
-    def advance(machine: Machine, step_limit: int, episode_limit: int) -> tuple[Any, ...]:
+    def advance(machine: Machine, step_limit: int, episode_limit: int) -> Progress:
         """Take at least one step, and go on until a limit."""
-        world, learner, test_world, tester, horizon, log = machine
+        world, learner, horizon, log = machine.world, machine.learner, machine.horizon, machine.log
         cursor, now = log.cursor, learner.now
         while True:
             if cursor.length == 0:
@@ -230,32 +252,34 @@ def build_loop(agent: type[Agent], dynamics: Dynamics, tests_by_choosing: bool) 
             step = experience(world, learner, horizon, NO_ACTION, NO_ACTION)
             absorb(learner, log, step)
             if cursor.length == 0:
-                count_success(world, log, step)
-                if len(log.history.test_total):
-                    test(test_world, tester, horizon, log, step.episode)
+                success = succeeded(world, log.goals, step.next_state, step.terminated)
+                close_episode(machine, step.episode, success)
             if cursor.steps >= step_limit or cursor.episode >= episode_limit or now.diverged:
                 return report(cursor, now, step)
 
-    def drive(machine: Machine, action: int, next_action: int) -> tuple[Any, ...]:
+    @compilable
+    def take(machine: Machine, step: Step, success: bool) -> None:
+        """A given step. `success` counts if it is its episode's last."""
+        learner, log = machine.learner, machine.log
+        if log.cursor.length == 0:
+            open_episode(log, learner.now, step.state)
+        absorb(learner, log, step)
+        if log.cursor.length == 0:
+            close_episode(machine, step.episode, success)
+
+    def feed(machine: Machine, step: Step) -> Progress:
+        log = machine.log
+        take(machine, step, succeeded(machine.world, log.goals, step.next_state, step.terminated))
+        return report(log.cursor, machine.learner.now, step)
+
+    def drive(machine: Machine, action: int, next_action: int) -> Progress:
         """Take one step, with given actions."""
-        world, learner, _, _, horizon, log = machine
+        world, learner, log = machine.world, machine.learner, machine.log
         if log.cursor.length == 0:
             open_episode(log, learner.now, begin(world, learner.random))
         state = log.cursor.state
         if action != NO_ACTION and not 0 <= action < learner.action_counts[state]:
             raise ValueError(f"state {state} has no action {action}")
-        return feed(machine, experience(world, learner, horizon, action, next_action))
+        return feed(machine, experience(world, learner, machine.horizon, action, next_action))
 
-    def feed(machine: Machine, step: Step) -> tuple[Any, ...]:
-        """Take a given step."""
-        world, learner, test_world, tester, horizon, log = machine
-        if log.cursor.length == 0:
-            open_episode(log, learner.now, step.state)
-        absorb(learner, log, step)
-        if log.cursor.length == 0:
-            count_success(world, log, step)
-            if len(log.history.test_total):
-                test(test_world, tester, horizon, log, step.episode)
-        return report(log.cursor, learner.now, step)
-
-    return Loop(advance, drive, feed)
+    return Loop(advance, drive, feed, take)

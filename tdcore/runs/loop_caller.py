@@ -1,65 +1,156 @@
-"""Calls one agent's loop: compiled where that is sound, and watched if a user wrote the agent."""
+"""Calls one run's loop: as Python at first, and compiled once that is ready and sound."""
 
-import inspect
-import weakref
+import functools
+import time
+import traceback
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from tdcore.agents import Agent
-from tdcore.backend.authorship import is_built_in
-from tdcore.backend.engine_compiler import compile_loop, why_not_compiled
-from tdcore.backend.user_compiler import constants_of
-from tdcore.backend.watchdog import watched
+from tdcore.backend.builds import Build, build_of
+from tdcore.backend.freezing import Frozen
+from tdcore.backend.packing import Unpackable, pack
+from tdcore.backend.recipes import Recipe
+from tdcore.backend.watchdog import EndlessLoop, watched
 from tdcore.learner import Step
-from tdcore.runs.loop import Machine, build_loop
+from tdcore.runs import relay
+from tdcore.runs.comparing import play_both
+from tdcore.runs.loop import Machine, Progress, Rule, build_loop
+from tdcore.runs.roles import Role
+from tdcore.runs.spare_arrays import is_plain
 from tdcore.worlds.base import Dynamics
 
-Progress = tuple[Any, ...]
-# By the agent's class: why it did not compile, which is slow to find out, and what compiling froze.
-_refusals: "weakref.WeakKeyDictionary[type, str]" = weakref.WeakKeyDictionary()
-_frozen: "weakref.WeakKeyDictionary[type, dict[Any, bytes]]" = weakref.WeakKeyDictionary()
+TRUSTED_AFTER = 2000  # steps of a user's compiled rule that were also taken as Python
+COMPARED_AT_ONCE, COMPARING_COSTS = 200, 20  # steps
 
-
-def _obstacle(kind: type[Agent]) -> str:
-    constants = constants_of(kind.learn, kind.choose, kind.choose_in_test)
-    for (function, name), value in _frozen.setdefault(kind, constants).items():
-        if constants.get((function, name)) != value:
-            return _refusals.get(kind) or f"`{name}` has changed since it was compiled"
-    return _refusals.get(kind, "")
+_frozen_for_good = functools.cache(Frozen)
 
 
 class LoopCaller:
-    def __init__(self, agent: Agent, dynamics: Dynamics, compiled: bool) -> None:
-        self._kind, self._trusted = type(agent), is_built_in(type(agent))
-        self._loop = build_loop(self._kind, dynamics, agent.is_tested_by_choosing)
-        self.compiled, self.why_uncompiled = compiled and dynamics.tabulated, ""
-        if self.compiled and not self._trusted and (reason := _obstacle(self._kind)):
-            self.give_up(reason)
+    """With `compiled` True it waits for the compiler, and with False it never uses it."""
+
+    def __init__(self, agent: Agent, dynamics: Dynamics, compiled: bool | None, role: Role) -> None:
+        self._rule, self._dynamics, self._role = Rule.of(agent), dynamics, role
+        self._loop = build_loop(self._rule, dynamics)
+        self._routine = role.routine(self._rule, dynamics)
+        self._wanted, self._waits = compiled is not False, compiled is True
+        self.why_uncompiled = ""
+        self.runs_to_come = 0  # like this one, which make compiling worth more
+        self._build: Build | None = None
+        self._direct: Callable[[int, int], Progress] | None = None
+        self._seconds, self._steps = 0.0, 0  # as Python
+        if self._wanted:
+            self._frozen = self._freeze()
+
+    def _freeze(self) -> Frozen:
+        parts = self._role.routine, self._rule, relay.for_compiling(self._dynamics)
+        return _frozen_for_good(parts) if self._rule.trusted else Frozen(parts)
+
+    @property
+    def compiled(self) -> bool:
+        return bool(self._build and self._build.entry)
 
     def give_up(self, reason: str) -> None:
-        self.compiled, self.why_uncompiled = False, reason
+        self.why_uncompiled, self._wanted, self._build, self._direct = reason, False, None, None
 
-    def bind(self, machine: Machine) -> Callable[[int, int], Progress]:
-        """The loop's `advance`, for this machine."""
-        advance: Callable[..., Progress] = partial(self._loop.advance, machine)
+    def bind(self, machine: Machine, step_limit: int) -> None:
+        self._machine, self._step_limit, self._direct = machine, step_limit, None
+        if not self._wanted:
+            return
+        if not is_plain(machine.learner.memory):
+            self.give_up("its memory holds something other than arrays and numbers")
+            return
         try:
-            if self.compiled:
-                advance = compile_loop(self._loop.advance, self._kind, machine)
-        except Exception as error:
-            if self._trusted:
-                raise
-            reason = why_not_compiled(error, inspect.getfile(self._kind.learn))
-            self.give_up(_refusals.setdefault(self._kind, reason))
-        return advance if self._trusted else partial(self._call, machine, advance)
+            self._packed = pack(relay.relayed(machine, self._dynamics))
+        except Unpackable as reason:
+            self.give_up(str(reason))
+            return
+        frozen, calls_python = self._frozen, not self._dynamics.compilable
+        make, *arguments = frozen.copy
+        self._recipe = Recipe(
+            *(make, tuple(arguments), frozen.digest, self._packed.layout),
+            *(self._rule.trusted, frozen.portable, calls_python),
+        )
+        self._build = build = build_of(self._recipe)
+        if self._waits:
+            build.finish_here(self._recipe)
+        if build.refusal:
+            self.give_up(build.refusal)
+
+    def may_be_compilers_fault(self, error: BaseException) -> bool:
+        if not self.compiled or not isinstance(error, Exception) or type(error) is EndlessLoop:
+            return False
+        frames = traceback.walk_tb(error.__traceback__)
+        return all(frame.f_globals is not vars(relay) for frame, _ in frames)
+
+    # Going on
+
+    def advance(self, step_limit: int, episode_limit: int) -> Progress:
+        """At least one step. It may stop short of the limits."""
+        if self._direct:
+            return self._direct(step_limit, episode_limit)
+        step_limit, build = self._role.limit(self._machine, step_limit), self._build
+        if build and (obstacle := build.refusal or (build.entry and self._changed_variable())):
+            self.give_up(obstacle)
+        if not self._build:
+            return self._call(self._routine, self._machine, step_limit, episode_limit)
+        if not self._build.entry:
+            return self._advance_meanwhile(self._build, step_limit, episode_limit)
+        return self._advance_compiled(self._build, step_limit, episode_limit)
+
+    def _changed_variable(self) -> str:
+        if not (name := self._frozen.changed()):
+            return ""
+        digest, self._frozen = self._frozen.digest, self._freeze()
+        return "" if self._frozen.digest == digest else f"`{name}` has changed since the run began"
+
+    def _advance_meanwhile(self, build: Build, step_limit: int, episode_limit: int) -> Progress:
+        log = self._machine.log
+        before, began = log.cursor.steps, time.perf_counter()
+        progress = self._call(self._routine, self._machine, step_limit, episode_limit)
+        seconds, steps = time.perf_counter() - began, log.cursor.steps
+        self._seconds, self._steps = self._seconds + seconds, self._steps + steps - before
+        done = max((log.cursor.episode + 1) / len(log.history.length), steps / self._step_limit)
+        steps_ahead = steps / done * (1 + self.runs_to_come) - steps
+        build.weigh(self._recipe, seconds, steps_ahead * self._seconds / self._steps)
+        return progress
+
+    def _advance_compiled(self, build: Build, step_limit: int, episode_limit: int) -> Progress:
+        assert build.entry
+        entry, machine = partial(build.entry, self._packed.address), self._machine
+        if self._rule.trusted:
+            self._direct = None if self._role.has_limits else entry
+            return entry(step_limit, episode_limit)
+        if build.compared >= TRUSTED_AFTER or not self._dynamics.copyable:
+            return self._call(entry, step_limit, episode_limit)
+
+        before = machine.log.cursor.steps
+        limits = min(step_limit, before + COMPARED_AT_ONCE), episode_limit
+        progress, difference = play_both(
+            machine,
+            partial(self._call, entry, *limits),
+            partial(self._call, self._routine, machine, *limits),
+        )
+        build.compared += machine.log.cursor.steps - before + COMPARING_COSTS
+        if difference:
+            build.refusal = difference
+            self.give_up(difference)
+        return progress
+
+    # One step as Python, of a machine that may have a journal
+
+    def step(self, machine: Machine) -> Progress:
+        return self._call(self._routine, machine, self._role.limit(machine, 0), 0)
 
     def drive(self, machine: Machine, *actions: int) -> Progress:
-        return self._call(machine, self._loop.drive, machine, *actions)
+        return self._call(self._loop.drive, machine, *actions)
 
     def feed(self, machine: Machine, step: Step) -> Progress:
-        return self._call(machine, self._loop.feed, machine, step)
+        return self._call(self._loop.feed, machine, step)
 
-    def _call(self, machine: Machine, function: Callable[..., Any], *arguments: Any) -> Progress:
-        if self._trusted:
+    def _call(self, function: Callable[..., Progress], *arguments: Any) -> Progress:
+        if self._rule.trusted:
             return function(*arguments)
-        return watched(partial(function, *arguments), lambda: machine.log.cursor["steps"])
+        cursor = self._machine.log.cursor
+        return watched(partial(function, *arguments), lambda: cursor.steps)

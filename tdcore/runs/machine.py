@@ -9,8 +9,9 @@ import numpy as np
 
 from tdcore.agents import Agent
 from tdcore.backend.authorship import is_built_in
+from tdcore.backend.records import Record, record
 from tdcore.backend.watchdog import watched
-from tdcore.learner import DIVERGENCE, STATUS_FIELDS, CheckedLearner, Learner, Q, record
+from tdcore.learner import DIVERGENCE, STATUS_FIELDS, AdvisingRecord, CheckedLearner, Learner, Q
 from tdcore.runs.loop import CURSOR_FIELDS, History, Log, Machine
 from tdcore.runs.spare_arrays import spares_for
 from tdcore.settings import Integer, Number, Settings, Switch
@@ -114,13 +115,15 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
     random, test_random = (seeded_random(settings.seed, stream) for stream in (LEARNING, TESTING))
     tables = agent.initial_tables(world, random)
     policy = agent.fixed_policy(world, settings.gamma)
+    trusted = is_built_in(type(agent))
     make_memory = partial(agent.new_memory, world, settings.horizon)
-    memory = make_memory() if is_built_in(type(agent)) else watched(make_memory)
-    cursor, now = record(CURSOR_FIELDS), record(STATUS_FIELDS)
-    largest_reward = world.table.largest_reward if world.dynamics.tabulated else 0.0
+    memory = make_memory() if trusted else watched(make_memory)
+    cursor = record(CURSOR_FIELDS)
+    now = record(STATUS_FIELDS, Record if trusted else AdvisingRecord)
+    largest_reward = world.table.largest_reward if world.dynamics.solvable else 0.0
     now.value_limit = DIVERGENCE * (max(largest_reward, np.abs(tables).max()) or 1.0)
 
-    learner = (Learner if is_built_in(type(agent)) else CheckedLearner)(
+    learner = (Learner if trusted else CheckedLearner)(
         q=tables[Q],
         tables=tables,
         counts=np.zeros(tables.shape if agent.averages else (0, 0, 0), np.int64),
@@ -140,7 +143,7 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
     )
     marks = min(PATHS_KEPT * (settings.horizon + 1), LONGEST_TRAIL)
     trail = np.zeros(2 ** math.ceil(math.log2(marks)), np.uint32)
-    spares = () if is_built_in(type(agent)) else spares_for(learner, settings.test_episodes)
+    spares = () if trusted else spares_for(learner, settings.test_episodes)
     return Machine(
         world=world.instance(),
         learner=learner,

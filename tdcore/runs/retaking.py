@@ -17,7 +17,7 @@ def explain_latest(timeline: Timeline) -> Explanation:
     if steps == 0:
         raise ValueError("there is no step to explain yet")
     timeline.settle()
-    # A user's rule may round differently as Python, or not repeat at all.
+    # A user's rule may not repeat.
     kept = None if is_built_in(type(now.agent)) else now.checkpoint()
     try:
         timeline.seek(max(steps - 2, 0))  # the step before may have chosen this one's action
@@ -39,7 +39,7 @@ def explain_latest(timeline: Timeline) -> Explanation:
         )
 
     made, decision = list(journal.decisions), None
-    if steps - 1 not in timeline.script.moves:
+    if steps - 1 not in timeline.script.moves and not now.role.follows:
         carried = now.agent.chooses_before_update and not opening
         decision = next(iter(journals[0].decisions[-1:]), None) if carried else made.pop(0)
     return Explanation(step, decision, next(iter(made), None), updates)

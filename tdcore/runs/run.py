@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tdcore.agents import Agent
 from tdcore.backend.caching import cached_property
+from tdcore.backend.records import with_numpy_records
 from tdcore.learner import Step
 from tdcore.runs import current_policy, logbook, stepping_in
 from tdcore.runs.events import NEVER, Change, Event
@@ -19,9 +20,10 @@ from tdcore.runs.live_arrays import live_arrays
 from tdcore.runs.machine import RunSettings
 from tdcore.runs.retaking import NotRepeatable as NotRepeatable
 from tdcore.runs.retaking import explain_latest
+from tdcore.runs.roles import ALONE, Role
 from tdcore.runs.situation import Situation
 from tdcore.runs.stepping_in import check_change
-from tdcore.runs.timeline import FORGOTTEN, Timeline
+from tdcore.runs.timeline import FOLLOWS, FORGOTTEN, Timeline
 from tdcore.worlds import World
 
 STEPPED_STRETCH = 2**16  # steps of the generator that count, for checkpoints, as …
@@ -39,9 +41,10 @@ class Episode(NamedTuple):
 class Run:
     """A resumable run. `settings` are those of `RunSettings`.
 
-    With `compiled=False` the same functions run as plain Python, for a debugger, and give the same
-    numbers. `record_updates=True` also runs as Python, and keeps `updates`. `events` are those of
-    another run, to be played again. With `rewindable=False`, nothing is kept for `seek`.
+    It begins as plain Python, and moves to compiled code if it is long enough, with the very same
+    numbers. `compiled=True` waits for the compiler, and `compiled=False` stays in Python, for a
+    debugger. So does `record_updates=True`, which keeps `updates`. `events` are those of another
+    run, to be played again. With `rewindable=False`, nothing is kept for `seek`.
     """
 
     def __init__(
@@ -49,10 +52,11 @@ class Run:
         world: World,
         agent: Agent,
         *,
-        compiled: bool = True,
+        compiled: bool | None = None,
         record_updates: bool = False,
         rewindable: bool = True,
         events: Iterable[Event] = (),
+        role: Role = ALONE,
         **settings: Any,
     ) -> None:
         if not isinstance(world, World):
@@ -63,8 +67,8 @@ class Run:
         for event in events:
             if isinstance(event, Change):
                 check_change(world, agent, event.world, event.agent)
-        compiled = compiled and not record_updates
-        self._now = Situation(world, agent, RunSettings.of(world, **settings), compiled)
+        compiled = False if record_updates else compiled
+        self._now = Situation(world, agent, RunSettings.of(world, **settings), compiled, role)
         self.timeline = Timeline(self._now, events, rewindable, record_updates)
 
     # What is running
@@ -93,11 +97,18 @@ class Run:
 
     @property
     def compiled(self) -> bool:
+        """Whether its next steps would be taken by compiled code."""
         return self._now.caller.compiled
 
     @property
     def why_uncompiled(self) -> str:
+        """Empty unless it is known that the run cannot be compiled."""
         return self._now.caller.why_uncompiled
+
+    @property
+    def follows(self) -> bool:
+        """Whether it learns from the steps of a race's leader."""
+        return self._now.role.follows
 
     # Where it stands
 
@@ -157,7 +168,7 @@ class Run:
     @property
     def memory(self) -> Any:
         """A copy of what the agent keeps in `learner.memory`."""
-        return copy.deepcopy(self._now.machine.learner.memory)
+        return copy.deepcopy(with_numpy_records(self._now.machine.learner.memory))
 
     @property
     def fixed_policy(self) -> NDArray[np.float64] | None:
@@ -262,14 +273,11 @@ class Run:
         """Add episodes, or raise the step limit. The run goes on as if it had been this long."""
         if min(episodes, steps) < 0 or episodes == steps == 0:
             raise ValueError(f"episodes or steps must be from 1 up, not {episodes!r} and {steps!r}")
-        self.timeline.settle()
         limit = self.settings.step_limit
         longer = self.settings.replace(
             episodes=self.settings.episodes + episodes, step_limit=limit and limit + steps
         )
-        self._now.lengthen(longer, self.furthest_episode)
-        if self.timeline.script.changes:
-            self.timeline.write_schedules(past_too=True)
+        self.timeline.lengthen(longer)
 
     # Going back
 
@@ -301,8 +309,9 @@ class Run:
 
     @property
     def events(self) -> tuple[Event, ...]:
-        if not self.timeline.script.whole:
-            raise ValueError(f"{FORGOTTEN}, so it cannot be saved or played again")
+        if self.follows or not self.timeline.script.whole:
+            reason = FOLLOWS if self.follows else FORGOTTEN
+            raise ValueError(f"{reason}, so it cannot be saved or played again")
         self.timeline.keep_writes()
         return self.timeline.script.events
 

@@ -1,35 +1,40 @@
 """Where a run stands: its machine, the world and agent in force, and how far it has come."""
 
-from typing import Any
-
 import numpy as np
 
 from tdcore.agents import Agent
+from tdcore.backend.records import as_array
 from tdcore.learner import DIVERGENCE, NO_ACTION, Step
 from tdcore.runs.checkpoints import Checkpoint
 from tdcore.runs.events import NEVER
-from tdcore.runs.loop import Machine
+from tdcore.runs.loop import Machine, Progress
 from tdcore.runs.loop_caller import LoopCaller
 from tdcore.runs.machine import RunSettings, blank_history, new_machine
+from tdcore.runs.roles import Role
 from tdcore.worlds import World
 
 
 class Situation:
     """It knows nothing of how the run came here, which is the `Timeline`'s business."""
 
-    def __init__(self, world: World, agent: Agent, settings: RunSettings, compiled: bool) -> None:
-        self.origin = world, agent
+    def __init__(
+        self, world: World, agent: Agent, settings: RunSettings, compiled: bool | None, role: Role
+    ) -> None:
+        self.origin, self.role = (world, agent), role
         self.world, self.current_world, self.agent, self.settings = world, world, agent, settings
-        # Copies of what the machine holds, which is slow to read from Python.
         self.step_count, self.episode, self.diverged = 0, 0, False
         self.last_step: Step | None = None
-        self.caller = LoopCaller(agent, world.dynamics, compiled)
-        self.install(new_machine(world, agent, settings))
+        self.caller = LoopCaller(agent, world.dynamics, compiled, role)
+        self.install(self._new_machine(settings))
+
+    def _new_machine(self, settings: RunSettings) -> Machine:
+        return self.role.fitted(new_machine(*self.origin, settings), settings.seed)
 
     def install(self, machine: Machine) -> None:
-        self.machine, self.advance = machine, self.caller.bind(machine)
+        self.machine = machine
         self.episode_limit: int = self.settings.episodes
         self.step_limit: int = self.settings.step_limit or NEVER
+        self.caller.bind(machine, self.step_limit)
 
     def reached(self, step_limit: int, episode_limit: int) -> bool:
         return self.step_count >= step_limit or self.episode >= episode_limit or self.diverged
@@ -42,20 +47,20 @@ class Situation:
     @property
     def state(self) -> int | None:
         cursor = self.machine.log.cursor
-        return int(cursor.state) if cursor.length else None
+        return cursor.state if cursor.length else None
 
     @property
     def action_count(self) -> int:
         offered, state = self.world.offered, self.state
         if state is not None:
             offered = offered[[state]]
-        elif self.world.dynamics.tabulated:
+        elif self.world.dynamics.solvable:
             offered = offered[self.current_world.table.start > 0]
         return int(offered.sum(axis=1).min())
 
     # Keeping up with the machine
 
-    def note(self, progress: tuple[Any, ...]) -> Step:
+    def note(self, progress: Progress) -> Step:
         """Take in what the loop reported."""
         self.step_count, self.episode, self.diverged, fields = progress
         if fields[5] == NO_ACTION:
@@ -65,7 +70,7 @@ class Situation:
 
     def read_cursor(self) -> None:
         cursor = self.machine.log.cursor
-        self.step_count, self.episode = int(cursor.steps), int(cursor.episode)
+        self.step_count, self.episode = cursor.steps, cursor.episode
 
     # Changing the machine
 
@@ -76,10 +81,10 @@ class Situation:
         if self.state is not None:
             now.alpha = history.alpha[self.episode]
             now.exploration = history.exploration[self.episode]
-        machine.learner.settings.base[0] = agent.numbers()  # in place, as binding anew is slow
+        as_array(machine.learner.settings)[()] = as_array(agent.numbers())  # binding anew is slow
         if agent.target != machine.learner.target_epsilon:
             machine = machine.with_learner(target_epsilon=agent.target)
-        if world.dynamics.tabulated and world.instance() is not machine.world:
+        if world.dynamics.solvable and world.instance() is not machine.world:
             now.value_limit = max(now.value_limit, DIVERGENCE * world.table.largest_reward)
             log = machine.log._replace(goals=np.array(world.goals))
             machine = machine._replace(world=world.instance(), test_world=world.instance(), log=log)
@@ -107,12 +112,12 @@ class Situation:
         """None is the run's beginning."""
         machine = self.machine
         if checkpoint is None:
-            fresh = new_machine(*self.origin, self.settings.replace(episodes=1))
+            fresh = self._new_machine(self.settings.replace(episodes=1))
             checkpoint = Checkpoint.of(fresh, None)
-            if not self.world.dynamics.tabulated:
+            if not self.world.dynamics.copyable:
                 machine = machine._replace(world=fresh.world, test_world=fresh.test_world)
         machine = checkpoint.restore(machine)
         if machine is not self.machine:
             self.install(machine)
         self.read_cursor()
-        self.last_step, self.diverged = checkpoint.last_step, bool(machine.learner.now.diverged)
+        self.last_step, self.diverged = checkpoint.last_step, machine.learner.now.diverged

@@ -1,14 +1,17 @@
 """Lets a user's policy run in a test episode, and undoes whatever it changed."""
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.engine_compiler import compilable, compiled_as
-from tdcore.learner import CHANGEABLE, Learner, leaves
+from tdcore.backend.marks import compilable, compiled_as
+from tdcore.backend.records import leaves
+from tdcore.learner import CHANGEABLE, Learner
 
+FIXED = int | float | np.number | np.bool_ | None
 Bytes = NDArray[np.uint8]  # as bytes, arrays of every type fit one compiled loop
 Spares = tuple[tuple[Bytes, Bytes], ...]  # each of the learner's arrays, and room for a copy
 
@@ -27,7 +30,6 @@ def spares_for(learner: Learner, needed: bool) -> Spares:
     return tuple((each, np.empty_like(each)) for each in views)
 
 
-@compilable
 def _copy_each(target: Bytes, source: Bytes) -> None:
     """This compiles far sooner than a slice does."""
     for index in range(len(source)):
@@ -51,10 +53,21 @@ def put_back(spares: Spares) -> None:
         _copy(live, spare)
 
 
-def with_own_objects(learner: Learner) -> Learner:
-    """Uncompiled, memory can hold things that are no arrays."""
-    if all(
-        isinstance(each, np.ndarray) and each.dtype != object for each in leaves(learner.memory)
-    ):
-        return learner
-    return learner._replace(memory=copy.deepcopy(learner.memory))
+def is_plain(memory: Any) -> bool:
+    """Whether copying its arrays copies all that can change."""
+    return all(
+        not each.dtype.hasobject if isinstance(each, np.ndarray) else isinstance(each, FIXED)
+        for each in leaves(memory)
+    )
+
+
+def with_own_objects(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Its learner gets a copy of any memory that is more than arrays, as only Python's can be."""
+
+    @compiled_as(function)
+    def call(learner: Learner, *others: Any) -> Any:
+        if not is_plain(learner.memory):
+            learner = learner._replace(memory=copy.deepcopy(learner.memory))
+        return function(learner, *others)
+
+    return call

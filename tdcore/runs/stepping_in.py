@@ -13,8 +13,8 @@ from tdcore.worlds import World
 def check_change(world: World, agent: Agent, new_world: World, new_agent: Agent) -> None:
     if fixed := agent.fixed_differences(new_agent):
         raise ValueError(f"a run cannot change {', '.join(fixed)} once it has begun")
-    tabulated = world.dynamics.tabulated and new_world.dynamics.tabulated
-    if new_world is not world and not (tabulated and world.outline == new_world.outline):
+    copyable = world.dynamics.copyable and new_world.dynamics.copyable
+    if new_world is not world and not (copyable and world.outline == new_world.outline):
         raise ValueError("a run can change only to a world with the same states and actions")
 
 
@@ -59,7 +59,7 @@ def feed(timeline: Timeline, step: Step) -> None:
     if step.next_action is None and now.agent.chooses_before_update and not step.terminated:
         raise ValueError(f"{now.agent.title} needs the step's next_action: {step}")
 
-    cut_off = step.truncated or bool(cursor.length + 1 >= now.settings.horizon)
+    cut_off = step.truncated or cursor.length + 1 >= now.settings.horizon
     step = step._replace(
         episode=now.episode,
         next_action=NO_ACTION if step.next_action is None else step.next_action,

@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.backend.stopping import stop_point, unstoppable
-from tdcore.backend.watchdog import EndlessLoop
 from tdcore.learner import NO_ACTION, Step
 from tdcore.runs.checkpoints import Checkpoint, Checkpoints
 from tdcore.runs.events import NEVER, Action, Change, Event, Feeding, Script, Writing
 from tdcore.runs.journal import Journal
+from tdcore.runs.machine import RunSettings
 from tdcore.runs.situation import Situation
 
 BURST_SECONDS = 0.01  # compiled code cannot be interrupted, so it runs in bursts about this long
 CHANGE_SECONDS = 0.001  # what a new world counts for, or each would earn a checkpoint
 FORGOTTEN = "this run was fed steps, which rewindable=False does not keep"
+FOLLOWS = "this run learns from the steps of a race's leader"
 
 
 class Timeline:
@@ -40,6 +41,8 @@ class Timeline:
 
     def add(self, event: Event) -> None:
         """This branches a run that was wound back."""
+        if self.now.role.follows and isinstance(event, Action | Feeding):
+            raise ValueError(f"{FOLLOWS}, so it takes no others")
         self.mend()
         self.keep_writes()
         self._furthest = 0, 0
@@ -95,6 +98,12 @@ class Timeline:
         for agent, first, end in zip(agents, firsts, ends, strict=True):
             now.write_rates(agent, first, end)
 
+    def lengthen(self, settings: RunSettings) -> None:
+        self.settle()
+        self.now.lengthen(settings, self.furthest[1])
+        if self.script.changes:
+            self.write_schedules(past_too=True)
+
     # What happened between two moves
 
     def expect_write(self, array: str) -> None:
@@ -146,14 +155,13 @@ class Timeline:
         now = self.now
         began = now.step_count
         try:
-            step = now.note(now.advance(step_limit, episode_limit))
+            step = now.note(now.caller.advance(step_limit, episode_limit))
             if now.step_count >= self.next_stop:
                 self._follow_script()
             return step
         except BaseException as error:
             self._tear()
-            retry = now.caller.compiled and isinstance(error, Exception)
-            if not retry or type(error) is EndlessLoop:
+            if not now.caller.may_be_compilers_fault(error):
                 raise
             reason = str(error)
         return self._retry_in_python(began, step_limit, episode_limit, reason)
@@ -169,7 +177,6 @@ class Timeline:
             step = self.go_in_python()
             if now.step_count > failed_after or now.reached(step_limit, episode_limit):
                 now.caller.give_up(f"in step {now.step_count:,}, {reason}")
-                now.install(now.machine)
                 return step
 
     def go_in_python(self) -> Step:
@@ -181,6 +188,8 @@ class Timeline:
         try:
             if isinstance(given[0], Feeding):
                 step = now.note(now.caller.feed(machine, given[0].given))
+            elif given == [None, None]:
+                step = now.note(now.caller.step(machine))
             else:
                 actions = (each.action if isinstance(each, Action) else NO_ACTION for each in given)
                 step = now.note(now.caller.drive(machine, *actions))
@@ -216,8 +225,7 @@ class Timeline:
         return max(steps, self.now.step_count), max(episodes, self.now.episode)
 
     def offer_checkpoint(self, seconds: float) -> None:
-        # An environment's own state cannot be copied reliably.
-        if self.rewindable and self.now.world.dynamics.tabulated:
+        if self.rewindable and self.now.world.dynamics.copyable:
             self.checkpoints.offer(self.now.machine, self.now.last_step, seconds)
 
     def seek(self, steps: int) -> None:
@@ -225,14 +233,21 @@ class Timeline:
             raise ValueError("this run was made with rewindable=False")
         self.keep_writes()
         self._furthest, self.journal = self.furthest, None
-        self._wind(steps)
+        self.wind(steps)
 
     def return_to(self, steps: int) -> None:
         """For the run's own purposes, so it must not be left part of the way."""
         with unstoppable():
-            self._wind(steps)
+            self.wind(steps)
 
-    def _wind(self, steps: int) -> None:
+    def retake(self, steps: int) -> None:
+        """The step that brought the run to this count has turned out otherwise."""
+        self.checkpoints.forget_from(steps)
+        if self.now.step_count == steps:
+            self.return_to(steps - 1)
+            self.return_to(steps)
+
+    def wind(self, steps: int) -> None:
         now, checkpoint = self.now, self.checkpoints.latest(steps) or self._floor
         ahead = checkpoint and checkpoint.steps > now.step_count
         if self._torn or steps < now.step_count or ahead:
@@ -241,7 +256,7 @@ class Timeline:
         self.play(min(steps, now.step_limit), now.episode_limit)
 
     def require_past(self, steps: int) -> None:
-        floor = self._floor if self.now.world.dynamics.tabulated else None
+        floor = self._floor if self.now.world.dynamics.copyable else None
         if not self.script.whole and not (floor and floor.steps <= steps):
             self._unsettled |= self._torn
             raise ValueError(f"a step must be taken again, but {FORGOTTEN}")

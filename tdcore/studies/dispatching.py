@@ -55,19 +55,22 @@ def conduct(
     under_way: dict[Future[Tally | None], tuple[int, int]] = {}
     deaths: collections.Counter[tuple[int, int]] = collections.Counter()
     began, first_seed = time.monotonic(), plan.experiment.settings.seed
-    first_answer = math.inf  # until then the workers may be starting, or compiling
+    first_answer = math.inf  # until then the workers may be starting
+    runs_done = 0
+    alike = collections.Counter(type(cell.experiment.agent) for cell in cells)
 
     def seeds(strand: int) -> range:
         return range(first_seed + strand, first_seed + runs, count)
 
     def next_job(cell: int, strand: int) -> Job:
         # Jobs are short at first, so that every setting soon has something to show.
-        seconds = 0.0
+        seconds, tally = 0.0, result.strands[cell][strand]
         if any(each.done for each in result.strands[cell]):
             at_work = time.monotonic() - first_answer
             seconds = min(SHORTEST_JOB + at_work / max(len(cells), 3), LONGEST_JOB)
         parts = cells[cell].experiment, seeds(strand), measures, plan.ends
-        return Job(*parts, result.strands[cell][strand], seconds, workers.most_seconds)
+        to_come = alike[type(cells[cell].experiment.agent)] * (runs - runs_done // len(cells))
+        return Job(*parts, tally, seconds, workers.most_seconds, max(to_come - 1, 0))
 
     def redo(place: tuple[int, int], death: WorkerDied) -> None:
         """The strand's tally is as it was, so nothing shows in the result."""
@@ -83,6 +86,7 @@ def conduct(
         yield result
         while (waiting or under_way) and not stop.is_set():
             stop_point()
+            workers.hear_progress(runs_done, len(cells) * runs)
             slots = workers.slots()
             while waiting and len(under_way) < slots:
                 place = waiting.popleft()
@@ -94,6 +98,7 @@ def conduct(
                 if isinstance(error := future.exception(), WorkerDied):
                     redo(place, error)
                 elif tally := future.result():
+                    runs_done += tally.done - result.strands[cell][strand].done
                     result.strands[cell][strand], deaths[place] = tally, 0
                     first_answer = min(first_answer, time.monotonic())
                     if tally.done < len(seeds(strand)):
@@ -130,7 +135,7 @@ def study(
     plan = Study(experiment, StudySettings(**own), sweep or {})
     result = None
     try:
-        with hire(plan, workers, scheduler) as hired, closing(conduct(plan, hired)) as results:
+        with hire(workers, scheduler) as hired, closing(conduct(plan, hired)) as results:
             result = next(results)
             collections.deque(results, maxlen=0)
     except BaseException as error:

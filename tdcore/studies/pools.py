@@ -18,12 +18,13 @@ IDLE_SECONDS = 60  # after which a pool's processes leave
 class ThreadPool:
     def __init__(self, count: int) -> None:
         self._jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._threads = [
-            threading.Thread(target=self._work, name="tdlab study", daemon=True)
-            for _ in range(count)
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._threads: list[threading.Thread] = []
+        for _ in range(count):
+            self._add_thread(self._work)
+
+    def _add_thread(self, work: Callable[[], None]) -> None:
+        self._threads.append(threading.Thread(target=work, name="tdlab study", daemon=True))
+        self._threads[-1].start()
 
     def submit(self, job: Any, stop: threading.Event) -> Future[Any]:
         """The future has what `job()` returns, or None if `stop` was set before it could."""
@@ -32,7 +33,7 @@ class ThreadPool:
         return future
 
     def close(self) -> None:
-        """A thread that cannot stop yet, as while it compiles, is left to do so later."""
+        """A thread that cannot stop yet is left to do so later."""
         for _ in self._threads:
             self._jobs.put(None)
         deadline = time.monotonic() + GRACE_SECONDS

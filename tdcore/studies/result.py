@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from tdcore.experiments.study_plan import Study
 from tdcore.measures import MEASURES
@@ -80,7 +80,7 @@ class StudyResult:
             np.array([getattr(t, name)[row] for t in tallies]) for name in ("mean", "squares")
         )
         freedom = np.where(runs > 1, runs - 1, np.nan)
-        margin = special.stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / runs)
+        margin = scipy.special.stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / runs)
         shape = (*self.plan.shape, -1)
         return np.where(runs > 0, mean, np.nan).reshape(shape), margin.reshape(shape)
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.backend.authorship import is_built_in
-from tdcore.backend.engine_compiler import compiled
+from tdcore.backend.kernels import Kernel
 from tdcore.backend.stopping import stop_point
 from tdcore.experiments.experiment import Experiment
 from tdcore.measures import MEASURES
@@ -54,13 +54,12 @@ class Job(NamedTuple):
     tally: Tally
     seconds: float  # no new run begins after this long
     most_seconds: float  # for one run
+    runs_to_come: int = 0  # in the whole study, with this kind of agent
 
 
-@compiled
-def _add_run(
-    series: Any, ends: Any, binned: Any, totals: Any, mean: Any, squares: Any, runs: int
-) -> None:
+def _add_run(arrays: Any, runs: int, _: int) -> None:
     """Welford's update. A row of `series` has each episode if `binned`, or else each point."""
+    series, ends, binned, totals, mean, squares = arrays
     share = 1 / runs
     for row in range(len(mean)):
         start, value, overall = 0, 0.0, 0.0
@@ -90,11 +89,12 @@ class Repeater:
         episodes = min(settings.step_limit, 10**8) if settings.step_limit else settings.episodes
         self._run = job.experiment.start(episodes=episodes, rewindable=False)
         self._timeline, self._now = self._run.timeline, self._run.timeline.now
+        self._now.caller.runs_to_come = job.runs_to_come
         self._job, self._opening_steps = job, 0  # none, until a run has shown the pace
         arrays, plain = changeable_arrays(self._now.machine)
         trail = self._now.machine.log.trail
         self._blanks = [(each, each.copy()) for each in arrays if each.size and each is not trail]
-        self._simple = plain and world.dynamics.tabulated and is_built_in(type(agent))
+        self._simple = plain and world.dynamics.copyable and is_built_in(type(agent))
         self._simple &= not self._run.agent.initial_noise and not world.change
 
     def wipe(self, seed: int) -> None:
@@ -135,6 +135,8 @@ class Repeater:
         binned = np.array([bool(each.column) for each in measures])
         totals = np.array([each.running_total for each in measures])
         stops = job.ends.tolist() if probes else [int(job.ends[-1])]
+        arrays = series, np.array(job.ends), binned, totals, tally.mean, tally.squares
+        add_run = Kernel(_add_run, arrays, 4 * series.size, calls=1 + job.runs_to_come)
 
         began = time.perf_counter()
         deadline = began + job.seconds
@@ -154,7 +156,7 @@ class Repeater:
                 for row, column in columns:
                     row[...] = column
                 tally.runs += 1
-                _add_run(series, job.ends, binned, totals, tally.mean, tally.squares, tally.runs)
+                add_run(tally.runs)
             before, began = began, time.perf_counter()
             if began > deadline:
                 break

@@ -14,15 +14,13 @@ import sys
 import threading
 import time
 import traceback
-from multiprocessing import Pipe, resource_tracker
-from multiprocessing.connection import Connection
-from typing import Any
-
-import loky
-import loky.backend.resource_tracker
+from typing import TYPE_CHECKING, Any
 
 from tdcore.backend.stopping import stoppable
 from tdcore.studies.failures import WorkerDied
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 STOP = b""  # any other message to a worker is a job
 POLL_SECONDS = 0.05
@@ -32,13 +30,15 @@ PR_SET_PDEATHSIG = 1
 
 def pack(thing: Any) -> bytes:
     """Unlike plain pickling, this can send a class that was defined in a notebook."""
-    return pickle.dumps(loky.wrap_non_picklable_objects(thing, keep_wrapper=False))
+    import cloudpickle  # this and the imports below wait until a process is wanted
+
+    return bytes(cloudpickle.dumps(thing))
 
 
 # In the worker
 
 
-def _listen(parent: Connection, jobs: "queue.SimpleQueue[tuple[bytes, threading.Event]]") -> None:
+def _listen(parent: "Connection", jobs: queue.SimpleQueue[tuple[bytes, threading.Event]]) -> None:
     stop = threading.Event()
     with contextlib.suppress(EOFError, OSError):
         while True:
@@ -65,7 +65,7 @@ def _answer(job: bytes, stop: threading.Event) -> bytes:
     return pack((None, None))
 
 
-def _serve(parent: Connection, niceness: int) -> None:
+def _serve(parent: "Connection", niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
     if hasattr(os, "nice"):
         os.nice(niceness)
@@ -89,6 +89,10 @@ class WorkerProcess:
     """It lives no longer than the thread that makes it."""
 
     def __init__(self, niceness: int) -> None:
+        from multiprocessing import Pipe, resource_tracker
+
+        import loky.backend.resource_tracker
+
         self._pipe, theirs = Pipe()
         self._ready = False
         # Unlike the standard kinds of process, loky's does not run the caller's script again.

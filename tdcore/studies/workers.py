@@ -1,19 +1,16 @@
-"""Where a study's jobs run: threads, a pool of processes, or a Dask cluster."""
+"""Where a study's jobs run: in this process, in a pool of others, or on a Dask cluster."""
 
 import contextlib
-import functools
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from typing import Any, NamedTuple
 
-from tdcore.experiments.study_plan import Study
 from tdcore.studies.failures import WorkerDied
+from tdcore.studies.growing_pool import GrowingPool, kept_pool
 
-SMALL_STUDY = 200_000  # episodes, which are usually over before a process could start
 CLUSTER_PATIENCE = 15.0  # seconds for which a scheduler may have no workers
 
 
@@ -21,14 +18,7 @@ class Workers(NamedTuple):
     submit: Callable[[Callable[[], Any], threading.Event], Future[Any]]  # a job, and its stop
     slots: Callable[[], int]  # jobs to keep under way, which is asked again and again
     most_seconds: float = math.inf  # for one run
-
-
-@functools.cache
-def _kept_pool(count: int, _owner: int) -> Any:
-    """Kept between studies, but not across a fork, which has none of its threads."""
-    from tdcore.studies.pools import ProcessPool
-
-    return ProcessPool(count)
+    hear_progress: Callable[[int, int], None] = lambda done, planned: None  # in runs
 
 
 class _Census:
@@ -70,21 +60,14 @@ def _cluster(address: str) -> Iterator[Workers]:
 
 
 @contextlib.contextmanager
-def hire(plan: Study, count: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    # These are slow to import, and only a study needs them.
-    import loky
-
-    from tdcore.studies.pools import ThreadPool
-
+def hire(count: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
     if count is not None and count < 1:
         raise ValueError(f"workers must be a whole number from 1 up, not {count!r}")
-    size = len(plan.cells) * plan.settings.runs * plan.length
-    cores = count or loky.cpu_count()  # which heeds a container's limit
     if scheduler:
         with _cluster(scheduler) as workers:
             yield workers
-    elif count == 1 or (count is None and size <= SMALL_STUDY):
-        with contextlib.closing(ThreadPool(cores)) as threads:
-            yield Workers(threads.submit, lambda: 2 * cores)
+    elif count is not None and count > 1:
+        yield Workers(kept_pool(count).submit, lambda: 2 * count)
     else:
-        yield Workers(_kept_pool(cores, os.getpid()).submit, lambda: 2 * cores)
+        with contextlib.closing(GrowingPool(may_grow=count is None)) as pool:
+            yield Workers(pool.submit, pool.slots, hear_progress=pool.hear_progress)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.backend.caching import cached_property
-from tdcore.backend.engine_compiler import compilable
+from tdcore.backend.marks import compilable
 from tdcore.settings import Settings
 from tdcore.worlds.grid import Cell, Grid
 from tdcore.worlds.table import Table, begin, move
@@ -23,8 +23,8 @@ UNKNOWN_SUCCESS = (
 
 
 @compilable
-def ended_at_goal(_instance: Any, goals: NDArray[np.bool_], step: Any) -> bool:
-    return bool(step.terminated and goals[step.next_state])
+def ended_at_goal(_instance: Any, goals: NDArray[np.bool_], state: int, terminated: bool) -> bool:
+    return bool(terminated and goals[state])
 
 
 class Dynamics(NamedTuple):
@@ -32,8 +32,10 @@ class Dynamics(NamedTuple):
 
     begin: Callable[..., int]
     move: Callable[..., tuple[float, int, bool, bool]]
-    tabulated: bool
     succeeded: Callable[..., bool] = ended_at_goal  # asked after an episode's last step
+    compilable: bool = True  # otherwise a compiled loop calls these functions in Python
+    copyable: bool = True  # the instance keeps nothing that a checkpoint would miss
+    solvable: bool = True  # the world has a `table`
 
 
 class Outline(NamedTuple):
@@ -50,7 +52,7 @@ class Outline(NamedTuple):
 
 
 class World(Settings):
-    dynamics: ClassVar[Dynamics] = Dynamics(begin, move, tabulated=True)
+    dynamics: ClassVar[Dynamics] = Dynamics(begin, move)
     usual_gamma: ClassVar[float] = 0.99  # the page sets this when the world is chosen
     time_limit: int | None = None  # the horizon that the world suggests
 

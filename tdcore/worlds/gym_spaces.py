@@ -27,8 +27,17 @@ class Numbering:
         self._firsts = [int(part.start) for part in parts]
         self.first_action = int(env.action_space.start)
         self.unchanged = parts == (observed,) and self._firsts[0] == self.first_action == 0
+        self._seen: dict[Any, int] = {}
 
     def state_of(self, observation: Any) -> int:
+        try:
+            return self._seen[observation]
+        except KeyError:
+            return self._seen.setdefault(observation, self._work_out(observation))
+        except TypeError:  # a list or an array is no key
+            return self._work_out(observation)
+
+    def _work_out(self, observation: Any) -> int:
         state = 0
         values = observation if isinstance(observation, tuple | list) else (observation,)
         for value, first, size in zip(values, self._firsts, self.shape, strict=True):

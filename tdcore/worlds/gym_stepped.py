@@ -17,7 +17,7 @@ class _Copy:
     """One run's own copy of an environment, made and seeded on first use."""
 
     def __init__(self, world: "EnvironmentWorld") -> None:
-        self._world = world
+        self._world, self._masks, self._numbering = world, world.masks, world.numbering
         self._env: Any = None
         self._success = False
 
@@ -26,35 +26,37 @@ class _Copy:
         if self._env is None:
             seed, self._env = int(random.integers(2**32)), self._world.original.copy()
         observation, info = self._env.reset(seed=seed)
-        state = self._world.state_of(observation)
-        self._world.masks.note(state, info or {})
+        state = self._numbering.state_of(observation)
+        self._masks.note(state, info or {})
         return state
 
     def move(self, _random: Any, state: int, action: int) -> tuple[float, int, bool, bool]:
-        world = self._world
-        legal = world.masks.legal(state)
-        if action >= len(legal):
-            raise ValueError(f"state {state} has no action {action}")
-        result = self._env.step(world.numbering.first_action + legal[action])
+        masks, numbering = self._masks, self._numbering
+        if masks.bar_any:
+            if action >= len(masks.legal(state)):
+                raise ValueError(f"state {state} has no action {action}")
+            action = masks.legal(state)[action]
+        result = self._env.step(numbering.first_action + action)
         observation, reward, terminated, cut_off, info = result
-        following, info = world.state_of(observation), info or {}
-        if not terminated:
-            world.masks.note(following, info, cut_off)
-        self._success = bool(info.get("is_success"))
-        if "is_success" in info:
-            world.reports_success = True
+        following, self._success = numbering.state_of(observation), False
+        if info and "action_mask" in info and not terminated:
+            masks.note(following, info, cut_off)
+        if info and "is_success" in info:
+            self._success, self._world.reports_success = bool(info["is_success"]), True
         return float(reward), following, bool(terminated), bool(cut_off)
 
-    def succeeded(self, goals: NDArray[np.bool_], step: Any) -> bool:
+    def succeeded(self, goals: NDArray[np.bool_], state: int, terminated: bool) -> bool:
         reported, self._success = self._success, False  # a step that is fed reports nothing
-        return ended_at_goal(self, goals, step) if self._world.has_goals else reported
+        return ended_at_goal(self, goals, state, terminated) if self._world.has_goals else reported
 
 
 class EnvironmentWorld(GivenWorld):
-    """Agents run in it uncompiled. Without goals, success is what `info["is_success"]` says."""
+    """Without goals, success is what `info["is_success"]` says."""
 
     title = "Gymnasium environment"
-    dynamics = Dynamics(_Copy.begin, _Copy.move, tabulated=False, succeeded=_Copy.succeeded)
+    dynamics = Dynamics(
+        _Copy.begin, _Copy.move, _Copy.succeeded, compilable=False, copyable=False, solvable=False
+    )
 
     def __init__(
         self, env: Any, masks: Masks, scene: Scene, reports_success: bool, why_no_table: str

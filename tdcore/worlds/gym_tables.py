@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from tdcore.worlds.gym_survey import Survey, Transition
 from tdcore.worlds.table import Table
@@ -138,6 +138,6 @@ def _nearly(outcome: Outcome, listed: dict[Outcome, float]) -> Outcome | None:
 def _incredible(counts: NDArray[np.int64], chances: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Both tails of the binomial distribution, for each count along the last axis."""
     draws, chances = counts.sum(axis=-1, keepdims=True), chances.clip(0, 1)
-    at_most = special.bdtr(counts, draws, chances)
-    at_least = special.bdtr(draws - counts, draws, 1 - chances)
+    at_most = scipy.special.bdtr(counts, draws, chances)
+    at_least = scipy.special.bdtr(draws - counts, draws, 1 - chances)
     return np.minimum(at_most, at_least) < INCREDIBLE

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdcore.backend.caching import cached_property
-from tdcore.backend.engine_compiler import compilable
+from tdcore.backend.marks import compilable, non_negative
+from tdcore.backend.records import as_array, records
 
 TOLERANCE = 1e-6  # wide enough for probabilities that were stored in single precision
 
@@ -83,14 +84,18 @@ class Table:
 
     @cached_property
     def sampler(self) -> "Sampler":
-        outcomes = np.zeros(self.probability.shape, OUTCOME)
-        outcomes["cumulative"] = _cumulative(self.probability)
+        columns = as_array(outcomes := records(OUTCOME, *self.probability.shape))
+        columns["cumulative"] = _cumulative(self.probability)
         for name in ("reward", "next_state", "terminated"):
-            outcomes[name] = getattr(self, name)
-        outcomes["noisy"] = self.reward_noise != 0
+            columns[name] = getattr(self, name)
+        columns["noisy"] = self.reward_noise != 0
         starts = np.flatnonzero(self.start)
         noise = np.array(self.reward_noise) if self.reward_noise.any() else np.zeros((0, 0, 0))
         return Sampler(outcomes, noise, starts, _cumulative(self.start[starts]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Records cannot be sent to a worker."""
+        return {name: value for name, value in vars(self).items() if name != "sampler"}
 
 
 def _aligned(**given: ArrayLike) -> tuple[tuple[int, ...], list[NDArray[Any]]]:
@@ -141,22 +146,19 @@ def _cumulative(probability: NDArray[np.float64]) -> NDArray[np.float64]:
     return totals / np.where(totals[..., -1:] > 0, totals[..., -1:], 1)
 
 
-OUTCOME = np.dtype(
-    [
-        ("cumulative", float),
-        ("reward", float),
-        ("next_state", np.uint32),
-        ("terminated", bool),
-        ("noisy", bool),
-    ],
-    align=True,
-)
+OUTCOME = [
+    ("cumulative", float),
+    ("reward", float),
+    ("next_state", np.uint32),
+    ("terminated", bool),
+    ("noisy", bool),
+]
 
 
 class Sampler(NamedTuple):
     """A table laid out so that one step reads one stretch of memory."""
 
-    outcomes: NDArray[Any]
+    outcomes: Any  # records, by state and action
     reward_noise: NDArray[np.float64]
     starts: NDArray[np.int64]
     start_cumulative: NDArray[np.float64]
@@ -175,13 +177,13 @@ def move(
     world: Sampler, random: np.random.Generator, state: int, action: int
 ) -> tuple[float, int, bool, bool]:
     """The reward, the next state, and whether the world terminated or cut off the episode."""
-    drawn = 0
-    if world.outcomes.shape[2] > 1:
+    outcomes, drawn = world.outcomes[state][action], 0
+    if len(outcomes) > 1:
         luck = random.random()
-        for index in range(world.outcomes.shape[2] - 1):
-            drawn += int(luck >= world.outcomes[state, action, index]["cumulative"])
-    outcome = world.outcomes[state, action, drawn]
-    reward = outcome["reward"]
-    if outcome["noisy"]:
-        reward += world.reward_noise[state, action, drawn] * random.standard_normal()
-    return float(reward), int(np.int64(outcome["next_state"])), bool(outcome["terminated"]), False
+        for index in range(len(outcomes) - 1):
+            drawn += luck >= outcomes[index].cumulative
+    outcome = outcomes[drawn]
+    reward = outcome.reward
+    if outcome.noisy:
+        reward += float(world.reward_noise[state, action, drawn]) * random.standard_normal()
+    return reward, non_negative(outcome.next_state), outcome.terminated, False

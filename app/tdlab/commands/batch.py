@@ -110,7 +110,7 @@ def _progress_bar(total: int, unit: str) -> Any:
 
 def run(document: Document, out: OutputFolder, signals: Interruption) -> None:
     experiment, attempt = document.experiment, Attempt(out, signals)
-    mover = experiment.race() if experiment.rivals else experiment.start(rewindable=False)
+    mover = (experiment.race if experiment.rivals else experiment.start)(rewindable=False)
     runs = mover.runs if isinstance(mover, td.Race) else [mover]
     limit, names = experiment.settings.step_limit, agent_names(experiment.agents)
     length = (limit, "steps") if limit else (experiment.settings.episodes, "episodes")
@@ -210,7 +210,7 @@ def study(
     with out.tried(STUDY_FILES):
         with (
             attempt.working(),
-            hire(plan, workers, scheduler) as hired,
+            hire(workers, scheduler) as hired,
             _progress_bar(total, "runs") as bar,
             contextlib.closing(conduct(plan, hired)) as results,
         ):

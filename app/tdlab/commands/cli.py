@@ -1,12 +1,15 @@
 """The `tdlab` command. It loads the dashboard only to serve it."""
 
+import atexit
 import contextlib
+import gc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
+import tdcore as td
 from tdlab.commands import console, interruption
 from tdlab.typed_values import many_values, one_value
 
@@ -35,12 +38,12 @@ def plain_errors() -> Iterator[None]:
         raise
 
 
-def load_agent_files(paths: tuple[Path, ...]) -> None:
-    import tdcore as td
-
-    with plain_errors():
-        for path in paths:
-            td.load_agents(path)
+def load_agent_files(paths: tuple[Path, ...]) -> dict[str, Any]:
+    agents: dict[str, Any] = {}
+    for path in paths:
+        with plain_errors():
+            agents |= td.load_agents(path)
+    return agents
 
 
 def _assignments(read: Callable[[str], Any]) -> Any:
@@ -75,6 +78,7 @@ out_option = click.option(
 class Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         console.spell_what_cannot_be_printed()  # before --help, which comes before any callback
+        atexit.register(gc.freeze)  # a last search for garbage only delays the exit
         return super().main(*arguments, **options)
 
 
@@ -209,22 +213,20 @@ def study(
 @agents_option
 def list_names(agent_files: tuple[Path, ...]) -> None:
     """Name the worlds, agents and presets."""
-    from tdcore import worlds
-    from tdcore.experiments import experiment
-    from tdlab import materials
+    from tdcore import agents, planning, worlds
+    from tdlab import material_files
 
-    load_agent_files(agent_files)
-    presets = materials.by_name().items()
-    sections: dict[str, Any] = {
-        "Worlds": worlds.WORLDS.items(),
-        "Agents": experiment.methods().items(),
-        "Presets, for tdlab run": [each for each in presets if not each[1].study],
-        "Presets, for tdlab study": [each for each in presets if each[1].study],
+    methods: dict[str, Any] = {**agents.AGENTS, **planning.PLANNERS}
+    methods |= load_agent_files(agent_files)
+    presets = list(material_files.preset_titles())
+    sections = {
+        "Worlds": {name: kind.title for name, kind in worlds.WORLDS.items()},
+        "Agents": {name: kind.title for name, kind in methods.items()},
+        "Presets, for tdlab run": {name: title for name, title, study in presets if not study},
+        "Presets, for tdlab study": {name: title for name, title, study in presets if study},
     }
-    for heading, entries in sections.items():
-        click.echo(
-            "\n".join([heading, *(f"  {name:<26}{each.title}" for name, each in entries), ""])
-        )
+    for heading, titles in sections.items():
+        click.echo("\n".join([heading, *(f"  {name:<26}{titles[name]}" for name in titles), ""]))
 
 
 @main.command()
@@ -233,7 +235,6 @@ def list_names(agent_files: tuple[Path, ...]) -> None:
 @set_option
 def check(file: Path, against: str, settings: dict[str, Any]) -> None:
     """Feed your agent and a built-in one the same steps, and show where they first differ."""
-    import tdcore as td
     from tdcore.explaining import checking
     from tdcore.settings import look_up
 
@@ -250,8 +251,12 @@ def check(file: Path, against: str, settings: dict[str, Any]) -> None:
 
 @main.command(name="compile")
 def compile_agents() -> None:
-    """Compile every agent now, so that none pauses on first use."""
+    """Compile every agent now, so that long runs reach full speed sooner."""
+    from tdcore.backend.recipes import why_no_compiler
     from tdlab.server import precompiling
 
+    if reason := why_no_compiler():
+        click.echo(f"Nothing was compiled, as {reason}. Everything runs as plain Python.")
+        return
     for title in precompiling.compile_all():
         click.echo(f"Compiled {title}")

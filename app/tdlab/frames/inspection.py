@@ -21,6 +21,7 @@ from tdcore.explaining.terms import change_terms, target_terms
 from tdcore.learner import V
 from tdcore.runs.journal import Decision
 from tdlab.frames.tex import inline
+from tdlab.plots import palette
 
 WRITTEN_OUT, LISTED = 2, 60  # updates
 COLUMNS = ("", "G", "old", "α", "ρ", "z", "δ", "drift", "new")
@@ -28,7 +29,8 @@ TEX = {"₁": "_1", "₂": "_2", "Σ": r"\sum ", "max": r"\max ", "←": r"\left
 TEX |= {"′": "'", "≈": r"\approx ", "×": r"\times "}
 NOTHING_YET = "<p>Press Step, or drive with the arrow keys, to see the first update.</p>"
 MOVING = "<p>Pause, or set the pace to every step, to see each update explained.</p>"
-ALONE = "<p>The inspector explains one learning agent. This is a race or a planner.</p>"
+RACE_NOT_BEGUN = "<p>Press Step to see each racer's first update.</p>"
+PLANNER = "<p>The inspector explains the steps of learning agents. This is a planner.</p>"
 
 
 def _math(tex: str) -> str:
@@ -47,7 +49,7 @@ def _typeset(line: Line) -> str:
 
 def _how(run: Run, decision: Decision | None) -> str:
     if decision is None:
-        return "by hand"
+        return "the first agent's choice" if run.follows else "by hand"
     if run.agent.has_own_policy:
         return "by its own policy"
     if run.fixed_policy is not None:
@@ -98,7 +100,7 @@ def _move(run: Run, explanation: Explanation) -> str:
         sentences.append("The episode ended.")
     elif step.truncated:
         sentences.append("The episode was cut off at the horizon, which is not an ending.")
-    if step.next_action is not None:
+    if step.next_action is not None and run.agent.chooses_before_update:
         sentences += _next_action(run, explanation)
     return f"<p>{' '.join(sentences)}</p>"
 
@@ -144,7 +146,7 @@ def _terms(terms: list[str]) -> str:
     return f"<ul class='terms'>{''.join(f'<li>{html.escape(each)}</li>' for each in terms)}</ul>"
 
 
-def _table(run: Run, updates: list[Update]) -> str:
+def _table(run: Run, updates: list[Update], selectable: bool) -> str:
     rows = [
         {"": entry_name(run.current_world, each)} | table_row(each) for each in updates[:LISTED]
     ]
@@ -157,9 +159,8 @@ def _table(run: Run, updates: list[Update]) -> str:
     lines += ["".join(f"<td>{row.get(name, '')}</td>" for name in heads) for row in rows]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     which = f"The first {LISTED} of" if len(updates) > LISTED else "All"
-    title = (
-        f"{which} {len(updates):,} updates{common}. Click a cell of the grid to write out its own."
-    )
+    hint = " Click a cell of the grid to write out its own." if selectable else ""
+    title = f"{which} {len(updates):,} updates{common}.{hint}"
     return f"<h4>{title}</h4><div class='rows'><table>{body}</table></div>"
 
 
@@ -172,7 +173,13 @@ def _chosen(explanation: Explanation, selected: int | None) -> list[int]:
     return ([at for at in places if updates[at].state == selected] or places)[:WRITTEN_OUT]
 
 
-def describe(run: Run, explanation: Explanation, selected: int | None) -> str:
+def racer_heading(title: str, lane: int) -> str:
+    return f"<h3 style='border-color: {palette.RUNS[lane]}'>{html.escape(title)}</h3>"
+
+
+def describe(
+    run: Run, explanation: Explanation, selected: int | None, selectable: bool = True
+) -> str:
     step, updates = explanation.step, explanation.updates
     world, gamma = run.current_world, run.settings.gamma
     parts, shown = [_move(run, explanation)], ""
@@ -190,5 +197,5 @@ def describe(run: Run, explanation: Explanation, selected: int | None) -> str:
         parts += [_terms(terms), *map(_typeset, lines)]
         shown = formula
     if len(updates) > WRITTEN_OUT:
-        parts.append(_table(run, updates))
+        parts.append(_table(run, updates, selectable))
     return "".join(parts)

@@ -15,7 +15,7 @@ from tdlab.frames.inspector import Inspector
 from tdlab.frames.learning_charts import LearningCharts
 from tdlab.frames.memo import Memo
 from tdlab.frames.moment import Moment
-from tdlab.playback.activities import Activity, Learning, Planning, Racing
+from tdlab.playback.activities import Activity, Learning, Planning, Racing, RacingApart
 
 Kind = TypeVar("Kind", bound=Activity)
 
@@ -53,7 +53,7 @@ class Subject(ABC, Generic[Kind]):
         """Inspect, the selected cell and the timeline."""
         frame.picture["selected"] = -1
         if self._memo.changed("inspection", moment.focus.inspecting):
-            frame.inspection, frame.actions = inspection.ALONE, []
+            frame.inspection, frame.actions = inspection.PLANNER, []
 
     def shelve(self, branch: bool) -> None:
         return
@@ -114,16 +114,26 @@ class RaceSubject(Subject[Racing]):
 
     def __init__(self, activity: Racing, surroundings: Surroundings) -> None:
         super().__init__(activity, surroundings)
-        self._scores = [Scores(run) for run in activity.runs]
+        self._inspector = Inspector(activity, self.titles())
 
     def progress(self) -> str:
         return captions.describe_race(self.activity.runs, self.activity.experiment.same_experience)
 
     def add_charts(self, frame: Frame, moment: Moment) -> None:
-        if self._memo.changed("charts", *self._chart_inputs(moment)):
+        if self._memo.changed("scores", self.activity.windings):
+            self._scores = [Scores(run) for run in self.activity.runs]
+        if self._memo.changed("charts", *self._chart_inputs(moment), self._scores):
             frame.charts = charts.race_charts(
                 self.activity, self._scores, moment.display, moment.solver
             )
+
+    def can_go_back(self) -> bool:
+        return any(run.step_count for run in self.activity.runs)
+
+    def add_hands_on(self, frame: Frame, moment: Moment) -> None:
+        first = self.activity.runs[0]
+        frame.picture |= {"timeline": [first.step_count, first.furthest_step, []], "selected": -1}
+        self._inspector.add_to(frame, moment)
 
     def titles(self) -> list[str]:
         return agent_names([run.agent for run in self.activity.runs])
@@ -148,5 +158,6 @@ class PlanningSubject(Subject[Planning]):
 SUBJECTS: dict[type[Activity], type[Subject[Any]]] = {
     Learning: LearningSubject,
     Racing: RaceSubject,
+    RacingApart: RaceSubject,
     Planning: PlanningSubject,
 }

@@ -78,10 +78,18 @@ class Activity(ABC):
         return False
 
 
+def _steps_after(run: Run, episodes: int) -> int:
+    """Or the furthest step, if the run has never done so many."""
+    known = episodes <= run.furthest_episode
+    return run.steps_after(max(episodes, 0)) if known else run.furthest_step
+
+
 class Episodes(Activity):
     runs: list[Run]
     _mover: Run | Race
     resumable = True
+    windings = 0  # how often the present has jumped
+    branches = 0  # how often the future has changed
 
     def lanes(self) -> list[RunLane]:
         return [RunLane(run) for run in self.runs]
@@ -113,6 +121,31 @@ class Episodes(Activity):
     @property
     def position(self) -> Position:
         return self.runs[0].step_count
+
+    @property
+    def furthest(self) -> int:
+        first = self.runs[0]
+        return first.furthest_step if first.furthest_step > first.step_count else 0
+
+    def seek(self, place: Position) -> None:
+        """To each run's own step, or the first run's. No run goes where it has not been."""
+        steps = place if isinstance(place, tuple) else self._level_with(place)
+        for run, step in zip(self.runs, steps, strict=True):
+            run.seek(min(max(step, 0), run.furthest_step))
+        self.windings += 1
+
+    def _level_with(self, step: int) -> Sequence[int]:
+        return [step] * len(self.runs)
+
+    def a_step_back(self) -> Position:
+        return self.runs[0].step_count - 1
+
+    def steps_after(self, episodes: int) -> int:
+        return _steps_after(self.runs[0], episodes)
+
+    def regain(self, furthest: int, seconds: float) -> bool:
+        """Play on to where a run that was wound back had been. Gives whether it is there."""
+        return self.head_for(furthest, seconds)
 
     def _episodes_done(self) -> list[int]:
         return [run.episode for run in self.runs if not run.finished] or [self.count]
@@ -148,8 +181,6 @@ class Learning(Episodes):
         self._mover = self.run = experiment.start()
         self.runs, self.experiment = [self.run], replace(experiment, events=())
         self.replayable = experiment
-        self.windings = 0  # how often the present has jumped
-        self.branches = 0  # how often the future has changed
 
     def lanes(self) -> list[RunLane]:
         self._follow_run()
@@ -166,20 +197,12 @@ class Learning(Episodes):
             self.experiment = replace(old, world=run.world, agent=run.agent)
 
     @property
-    def furthest(self) -> int:
-        return self.run.furthest_step if self.run.furthest_step > self.run.step_count else 0
-
-    @property
     def events_so_far(self) -> int:
         return bisect.bisect_right(self.replayable.events, self.run.step_count, key=STEP_OF)
 
-    def seek(self, step: int) -> None:
-        self.run.seek(min(max(step, 0), self.run.furthest_step))
-        self.windings += 1
+    def seek(self, place: Position) -> None:
+        super().seek(place)
         self._follow_run()
-
-    def steps_after(self, episodes: int) -> int:
-        return self.run.steps_after(min(max(episodes, 0), self.run.furthest_episode))
 
     def change(self, settings: Experiment) -> None:
         with self._branching():
@@ -207,19 +230,47 @@ class Learning(Episodes):
 
 
 class Racing(Episodes):
+    """With the same experience, the racers are always at one step."""
+
     def __init__(self, experiment: Experiment) -> None:
-        self._mover = self._race = experiment.race()
-        self.runs = self._race.runs
+        self._mover = race = experiment.race()
+        self.runs = race.runs
         self.experiment = self.replayable = experiment
+
+
+class RacingApart(Racing):
+    """Each racer takes its own steps, and they keep level in episodes."""
 
     @property
     def position(self) -> Position:
         steps = tuple(run.step_count for run in self.runs)
-        return steps[0] if self.experiment.same_experience or not any(steps) else steps
+        return steps if any(steps) else 0
+
+    def _level_with(self, step: int) -> Sequence[int]:
+        """In the first racer's episode, and as far into it."""
+        first = self.runs[0]
+        if step >= first.furthest_step:
+            return [run.furthest_step for run in self.runs]
+        episodes = range(1, first.furthest_episode + 1)
+        episode = bisect.bisect_right(episodes, step, key=first.steps_after)
+        into = step - first.steps_after(episode)
+        return [
+            min(_steps_after(run, episode) + into, _steps_after(run, episode + 1))
+            for run in self.runs
+        ]
+
+    def a_step_back(self) -> Position:
+        return tuple(run.step_count - 1 for run in self.runs)
+
+    def regain(self, furthest: int, seconds: float) -> bool:
+        first, *others = self.runs
+        first.advance(steps=furthest - first.step_count, seconds=seconds / len(self.runs))
+        for run in others:
+            run.advance(episodes=first.episode - run.episode, seconds=seconds / len(self.runs))
+        level = all(run.finished or run.episode >= first.episode for run in others)
+        return level and (first.finished or first.step_count >= furthest)
 
     def head_for(self, position: Position, seconds: float) -> bool:
-        if self.experiment.same_experience:
-            return super().head_for(position, seconds)
         if isinstance(position, int):
             self._mover.advance(episodes=position - min(self._episodes_done()), seconds=seconds)
             return self.finished or min(self._episodes_done()) >= position
@@ -280,4 +331,6 @@ class Planning(Activity):
 def start(experiment: Experiment) -> Activity:
     if isinstance(experiment.agent, Planner):
         return Planning(experiment, experiment.agent)
-    return Racing(experiment) if experiment.rivals else Learning(experiment)
+    if not experiment.rivals:
+        return Learning(experiment)
+    return Racing(experiment) if experiment.same_experience else RacingApart(experiment)

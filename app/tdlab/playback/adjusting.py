@@ -47,7 +47,7 @@ def with_agents(experiment: Experiment, agents: list[Any]) -> Experiment:
 
 
 def is_one_learner(experiment: Experiment) -> bool:
-    """Only such a run can be wound back, changed or driven."""
+    """Only such a run can be changed on the way, or driven."""
     return isinstance(experiment.agent, Agent) and not experiment.rivals
 
 

@@ -3,7 +3,7 @@
 from typing import Protocol, Self
 
 from tdcore.experiments.files import Position
-from tdlab.playback.activities import Activity, Learning
+from tdlab.playback.activities import Activity, Episodes
 
 
 class Goal(Protocol):
@@ -38,14 +38,18 @@ class Resuming:
 
     def __init__(self, activity: Activity, position: Position, furthest: int) -> None:
         self._activity, self.position = activity, position
-        self.furthest = furthest if isinstance(activity, Learning) else 0
+        self.furthest = furthest if isinstance(activity, Episodes) else 0
+        self._regaining = bool(self.furthest)
 
     def work(self, seconds: float) -> bool:
-        if arrived := self._activity.head_for(self.furthest or self.position, seconds):
+        activity = self._activity
+        if self._regaining and isinstance(activity, Episodes):
+            if not activity.regain(self.furthest, seconds):
+                return False
             self.abandon()
-        return arrived
+        return activity.head_for(self.position, seconds)
 
     def abandon(self) -> None:
-        activity, position = self._activity, self.position
-        if isinstance(activity, Learning) and isinstance(position, int):
-            activity.seek(min(position, activity.run.step_count))
+        if self._regaining and isinstance(self._activity, Episodes):
+            self._activity.seek(self.position)
+        self._regaining = False

@@ -18,7 +18,7 @@ from tdcore.experiments.files import Position
 from tdlab import limits
 from tdlab.display import Display
 from tdlab.playback import activities
-from tdlab.playback.activities import Activity, Learning
+from tdlab.playback.activities import Activity, Episodes, Learning
 from tdlab.playback.command_queue import CommandQueue, command, replacing, urgent
 from tdlab.playback.crowding import CROWD
 from tdlab.playback.goals import Goal, NextEpisodes, Resuming
@@ -66,7 +66,7 @@ class Player:
         self._open, self._playing = True, True
         self._remark = self._failure = ""
         self._changed = False  # a command has made the picture out of date
-        self._wanted_step: int | None = None  # of the timeline, which sends many as it is dragged
+        self._wanted_step: Position | None = None  # the timeline sends many as it is dragged
         self._news_due: float | None = None  # when to show what other threads have found
         self._published_at = self._resting_until = 0.0
         self.thread = threading.Thread(target=self._work, name="tdlab player", daemon=True)
@@ -155,14 +155,14 @@ class Player:
     @urgent
     def seek_episode(self, episodes: int) -> None:
         self._stand()
-        if learning := self._learner():
-            self._wanted_step = learning.steps_after(episodes)
+        if activity := self._windable():
+            self._wanted_step = activity.steps_after(episodes)
 
     @urgent
     def step_back(self) -> None:
         self._stand()
-        if learning := self._learner():
-            self._wanted_step = learning.run.step_count - 1
+        if activity := self._windable():
+            self._wanted_step = activity.a_step_back()
 
     @command
     def fail(self, message: str) -> None:
@@ -220,6 +220,10 @@ class Player:
         self._wind()
         return self._activity if isinstance(self._activity, Learning) else None
 
+    def _windable(self) -> Episodes | None:
+        self._wind()
+        return self._activity if isinstance(self._activity, Episodes) else None
+
     def _movable(self) -> Activity | None:
         self._wind()
         activity = self._activity
@@ -227,7 +231,7 @@ class Player:
 
     def _wind(self) -> None:
         step, self._wanted_step = self._wanted_step, None
-        if step is not None and isinstance(self._activity, Learning):
+        if step is not None and isinstance(self._activity, Episodes):
             self._failure, self._changed = "", True
             self._activity.seek(step)
 
@@ -257,8 +261,7 @@ class Player:
         self._end(unless=experiment)
         self._display, self._remark, self._failure = work.display, remark, ""
 
-        status = f"Starting {experiment.agent.title}… Its first use compiles it, in a few seconds."
-        notice = self._stage.notice(status, "", 0)
+        notice = self._stage.notice(f"Starting {experiment.agent.title}…", "", 0)
         timer = threading.Timer(SLOW_START_SECONDS, self._publish, [notice, None])
         timer.start()
         try:

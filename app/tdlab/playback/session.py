@@ -249,7 +249,10 @@ class Session:
         self._wind(self.work.step, self.player.seek_episode, episodes)
 
     def _wind(self, step: int, command: Callable[..., None], *arguments: Any) -> None:
-        if adjusting.is_one_learner(self.work.experiment):
+        experiment = self.work.experiment
+        if experiment.rivals and not experiment.same_experience:
+            self._move(command, *arguments)  # only the player knows where the rivals will stand
+        elif not isinstance(experiment.agent, Planner):
             furthest = max(self.work.furthest, self.work.step)
             step = min(max(step, 0), furthest)
             furthest = furthest if furthest > step else 0
@@ -277,7 +280,7 @@ class Session:
             whole = replace(Work.of(work.row_of), display=work.display, lesson=work.lesson)
             self.take_up(replace(whole, study=work.study))
             return
-        too_fast = work.display.pace != "step" and adjusting.is_one_learner(work.experiment)
+        too_fast = work.display.pace != "step" and not isinstance(work.experiment.agent, Planner)
         if work.playing and (tab == STUDY_TAB or (tab == INSPECT_TAB and too_fast)):
             self._order(self.player.rest)
             work = replace(work, playing=False)

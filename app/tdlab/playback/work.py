@@ -92,8 +92,8 @@ class Work:
 
     @property
     def step(self) -> int:
-        """The position of a run that can have events."""
-        return self.position if isinstance(self.position, int) else 0
+        """The position of the run, or of the first in a race."""
+        return self.position if isinstance(self.position, int) else self.position[0]
 
     @cached_property
     def current(self) -> Experiment:
@@ -104,7 +104,7 @@ class Work:
     def at_a_fork(self) -> bool:
         """Whether it was wound back to here, or has not moved on since it was changed or driven."""
         if self.furthest > self.step:
-            return True
+            return not self.experiment.rivals  # a race cannot branch
         last = self.experiment.events[-1] if self.experiment.events else None
         return last is not None and last.step + isinstance(last, Action) >= self.step
 

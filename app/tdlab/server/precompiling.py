@@ -7,17 +7,26 @@ import threading
 from collections.abc import Iterator
 
 import tdcore as td
+from tdcore.backend.kernels import Kernel
+from tdlab import materials
 
 
 def compile_all() -> Iterator[str]:
     world = td.worlds.GaussianGrid()
+    Kernel.always_compiled = True
     td.solve(world)
     td.solve(world, horizon=1)
     td.solve(td.worlds.Cliff(), gamma=1)
+    list(td.planning.ValueIteration(most_sweeps=1).sweeps(world))
+    td.study(world, [td.agents.Sarsa()], episodes=1, runs=1, workers=1)
     yield "the solvers"
     for kind in td.agents.AGENTS.values():
-        td.Run(world, kind())
+        td.Run(world, kind(), compiled=True)
         yield kind.title
+    for title, document in materials.presets().items():
+        if document.experiment.same_experience:
+            document.experiment.race(compiled=True)
+            yield title
 
 
 def _leave_with_parent() -> None:

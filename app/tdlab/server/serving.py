@@ -21,8 +21,10 @@ import panel as pn
 from tornado.process import task_id
 from tornado.websocket import WebSocketClosedError
 
+from tdcore.backend.builds import load_numba
+from tdcore.backend.recipes import why_no_compiler
 from tdcore.runs.checkpoints import Checkpoints
-from tdlab import asset_files, limits, materials
+from tdlab import asset_files, limits
 from tdlab.playback.study_pool import POOL
 from tdlab.server import housekeeping, precompiling
 from tdlab.server.pages import create_page
@@ -48,9 +50,9 @@ class Options(NamedTuple):
 
 
 def _warm_up(first: bool) -> None:
-    """The first agent compiles while the browser starts, and the rest in idle time."""
-    materials.first_experiment().start()
-    if first:
+    """Numba loads while the browser starts, and the agents compile in idle time."""
+    load_numba()
+    if first and not why_no_compiler():
         multiprocessing.get_context("spawn").Process(
             target=precompiling.when_idle, daemon=True
         ).start()

@@ -13,7 +13,7 @@ from tdlab.page.widgets.form import sentence
 from tdlab.playback.study_job import StudyJob
 from tdlab.plots import study_table
 
-STARTING = "Starting… An agent's first use compiles it, which takes a few seconds."
+STARTING = "Starting…"
 CLICK = "Click a mark or a row of the table to watch one of that setting's runs."
 CHANGED = (
     "the run has mid-run changes or actions taken by hand, which a study cannot repeat. "

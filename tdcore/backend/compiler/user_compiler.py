@@ -10,10 +10,9 @@ import dis
 import functools
 import inspect
 import math
-import numbers
 import operator
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +23,11 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import is_jitted, overload
 
-from tdcore.backend import arithmetic_guards as guards
-from tdcore.backend.arithmetic_guards import Unfaithful
-from tdcore.backend.loop_interrupts import lap
+from tdcore.backend.authorship import is_library
+from tdcore.backend.compiler import arithmetic_guards as guards
+from tdcore.backend.compiler import numpy_loops
+from tdcore.backend.compiler.arithmetic_guards import Unfaithful
+from tdcore.backend.compiler.python_calls import lap
 
 
 def _members(module: Any, names: str) -> list[Any]:
@@ -35,25 +36,22 @@ def _members(module: Any, names: str) -> list[Any]:
 
 ARITHMETIC = _members(operator, "add sub mul truediv floordiv mod pow lshift rshift")
 ROUNDING = [int, round, math.floor, math.ceil, math.trunc]
-PARTIAL = _members(math, "exp expm1 log log1p log2 log10 sqrt pow sin cos tan")
-ARRAY_WORK = "all any argmax argmin copy cumsum max mean min nonzero ravel std sum var"
+PARTIAL = _members(math, "exp expm1 log log1p log2 log10 sqrt sin cos tan")
+ARRAY_WORK = "all any argmax argmin copy cumsum max min nonzero ravel"
 ALIKE = [
     *ROUNDING,
     *PARTIAL,
     *_members(builtins, "abs all any bool divmod enumerate float len max min range slice sum zip"),
     *_members(math, "atan atan2 copysign fabs isfinite isinf isnan tanh"),
-    *_members(np, f"{ARRAY_WORK} abs amax amin arange array ceil clip count_nonzero dot empty"),
-    *_members(np, "empty_like exp flatnonzero float64 floor full isclose isfinite isnan log log1p"),
-    *_members(np, "maximum median minimum ones searchsorted sign sort sqrt tanh where zeros"),
+    *_members(np, f"{ARRAY_WORK} abs amax amin arange array ceil clip count_nonzero empty"),
+    *_members(np, "empty_like flatnonzero float64 floor full isclose isfinite isnan"),
+    *_members(np, "maximum median minimum ones searchsorted sign sort sqrt where zeros"),
     *_members(np, "full_like ones_like zeros_like"),
 ]
 DRAWS = "integers normal random standard_normal uniform"
 METHODS = f"{ARRAY_WORK} {DRAWS} append astype fill reshape".split()
-
-
-def _is_users(thing: Any) -> bool:
-    libraries = ("numba", "numpy", "scipy", "tdcore")
-    return inspect.isfunction(thing) and str(thing.__module__).split(".")[0] not in libraries
+STAND_INS = {**numpy_loops.STAND_INS, math.pow: guards.power}
+METHODS_AS_FUNCTIONS = {name: getattr(np, name) for name in ("dot", "mean", "std", "sum", "var")}
 
 
 def _refuse(place: Any, reason: str) -> Unfaithful:
@@ -128,7 +126,11 @@ class _Rewriter:
         callee = None
         match getattr(value, "op", None):
             case "binop" if value.fn in ARITHMETIC:
-                statement.value = self._call(guards.guarded(value.fn), value.lhs, value.rhs)
+                on_arrays = numpy_loops.array_power if value.fn is operator.pow else value.fn
+                guarded = guards.guarded(value.fn, on_arrays)
+                statement.value = self._call(guarded, value.lhs, value.rhs)
+            case "binop" if value.fn is operator.matmul:
+                statement.value = self._call(numpy_loops.dot, value.lhs, value.rhs)
             case "binop" if value.fn in (operator.is_, operator.is_not):
                 self._require_none(value.rhs)
             case "inplace_binop" if value.immutable_fn in ARITHMETIC:
@@ -138,15 +140,27 @@ class _Rewriter:
                 self._check(guards.no_truth_value, value.value)
             case "make_function" | "build_set" | "build_map":
                 raise _refuse(value.loc, "an inner function, a set or a dict is not compiled")
-            case "call" if self._known(value.func) is np.power and len(value.args) == 2:
-                statement.value = self._call(guards.guarded(operator.pow), *value.args)
+            case "call" if replacement := self._stood_in_for(value):
+                statement.value = replacement
             case "call":
                 callee = self._admit(value)
                 if callee in ROUNDING:
                     self._check(guards.fitting, value.args[0])
+                if callee is sum:
+                    self._check(guards.summable, value.args[0])
         self._body.append(statement)
         if callee in PARTIAL:
             self._check(guards.finite, statement.target)
+
+    def _stood_in_for(self, call: Any) -> Any:
+        callee, arguments = self._known(call.func), call.args
+        if getattr(callee, "op", "") == "getattr" and callee.attr in METHODS_AS_FUNCTIONS:
+            callee, arguments = METHODS_AS_FUNCTIONS[callee.attr], [callee.value, *arguments]
+        if not callable(callee) or callee not in STAND_INS:
+            return None
+        if call.kws or len(arguments) != 1 + (callee in (np.dot, np.power, math.pow)):
+            raise _refuse(call.loc, f"`{callee.__name__}` is compiled only without options")
+        return self._call(STAND_INS[callee], *arguments)
 
     def _require_none(self, operand: Any) -> None:
         if self._known(operand) is not None:
@@ -176,7 +190,7 @@ class _Rewriter:
             made = inspect.isclass(callee) and issubclass(callee, tuple | Exception)
             if made or is_jitted(callee) or home.startswith(("numba.", "tdcore.")):
                 return None
-            if _is_users(callee):
+            if inspect.isfunction(callee) and not is_library(home):
                 register(callee)
                 return None
         raise _refuse(call.loc, f"`{name}` is not compiled")
@@ -216,37 +230,3 @@ def register(function: Callable[..., Any]) -> None:
     overload(function, jit_options=options | {"pipeline_class": _GuardedCompiler}, strict=False)(
         choose
     )
-
-
-def _names_in(code: types.CodeType) -> set[str]:
-    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
-    return set(code.co_names).union(*map(_names_in, inner))
-
-
-def _outer_values(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
-    """Any name in its code may be that of a global, or of a module's attribute."""
-    names, seen = _names_in(function.__code__), set()
-    waiting = [function.__globals__.get(name) for name in names]
-    yield from ((name, function.__globals__[name]) for name in names & function.__globals__.keys())
-    yield from (nonlocals := inspect.getclosurevars(function).nonlocals).items()
-    waiting += nonlocals.values()
-    for module in waiting:
-        if isinstance(module, types.ModuleType) and module not in seen:
-            seen.add(module)
-            for name in names & vars(module).keys():
-                waiting.append(vars(module)[name])
-                yield f"{module.__name__}.{name}", vars(module)[name]
-
-
-def constants_of(*functions: Callable[..., Any]) -> dict[tuple[Any, str], bytes]:
-    """The outer variables that a user's functions read, which compiling freezes as they are."""
-    found, waiting = {}, [each for each in functions if _is_users(each)]
-    for function in waiting:
-        for name, value in _outer_values(function):
-            if _is_users(value) and value not in waiting:
-                waiting.append(value)
-            if isinstance(value, np.ndarray):
-                found[function, name] = value.tobytes()
-            elif isinstance(value, numbers.Number | np.bool_ | str | tuple) or callable(value):
-                found[function, name] = repr(value).encode()
-    return found

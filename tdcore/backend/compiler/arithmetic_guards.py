@@ -6,12 +6,15 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
 from numba import types
-from numba.extending import overload
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
 
 INLINED = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 LARGEST_WHOLE = 2.0**62
-USUAL_TYPES = (types.float64, types.int64, types.int32, types.boolean)
+NUMBERS = (types.float64, types.int64, types.int32)
+USUAL_TYPES = (*NUMBERS, types.boolean)
 Operation = Callable[[Any, Any], Any]
 
 
@@ -49,8 +52,21 @@ def _whole_power(base: Any, exponent: Any) -> Any:
     return base**exponent
 
 
-def _power(base: Any, exponent: Any) -> float:
-    result = (1.0 * base) ** (1.0 * exponent)  # Numba's own would round as repeated products do
+@intrinsic
+def _c_power(_context: Any, _base: Any, _exponent: Any) -> Any:
+    """The C library's, as in Python. The compiler would make x ** 2 the slightly other x · x."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), 2 * [ir.DoubleType()])
+        power = cgutils.get_or_insert_function(builder.module, kind, "pow")
+        return builder.call(power, arguments, attrs=("nobuiltin",))
+
+    return types.float64(types.float64, types.float64), generate
+
+
+@_inlined
+def power(base: Any, exponent: Any) -> float:
+    result = _c_power(1.0 * base, 1.0 * exponent)
     finite(result)
     return result
 
@@ -84,18 +100,17 @@ def _on_numbers(operation: Operation, left: Any, right: Any) -> Operation:
     if operation in (operator.truediv, operator.floordiv, operator.mod):
         return dividing
     if operation is operator.pow:
-        return _whole_power if whole else _power
+        return _whole_power if whole else power
     shifts: dict[Any, Operation] = {operator.lshift: _shift, operator.rshift: _shift_back}
     return shifts.get(operation, growing) if whole else plain
 
 
 @functools.cache
-def guarded(operation: Operation, in_place: Operation | None = None) -> Operation:
-    """Stands for an operator in compiled code. `in_place` is its form for arrays, as in +=."""
-    native = in_place or operation
+def guarded(operation: Operation, on_arrays: Operation) -> Operation:
+    """Stands for an operator in compiled code."""
 
     def stand_in(left: Any, right: Any) -> Any:
-        return native(left, right)
+        return on_arrays(left, right)
 
     def choose(*operands: Any) -> Operation:
         elements = [getattr(each, "dtype", each) for each in operands]
@@ -104,8 +119,8 @@ def guarded(operation: Operation, in_place: Operation | None = None) -> Operatio
                 raise Unfaithful(f"compiled arithmetic on {kind} is not NumPy's; use float or int")
         if all(each in USUAL_TYPES for each in operands):
             return _on_numbers(operation, *operands)
-        if operation is operator.pow and types.float64 not in elements:
-            raise Unfaithful("powers of whole-number arrays differ when compiled; use floats")
+        if on_arrays is operator.ipow:
+            raise Unfaithful("**= on an array is not compiled; write a = a ** b")
         return stand_in
 
     overload(stand_in, jit_options=INLINED, strict=False)(choose)
@@ -121,3 +136,14 @@ def _no_truth_value(operand: Any) -> Any:
     if operand == types.boolean:
         raise Unfaithful("Python and NumPy negate truth values differently; write `not` or int()")
     return no_truth_value
+
+
+def summable(values: Any) -> None:
+    """From version 3.12, Python's `sum` of its own floats corrects its rounding."""
+
+
+@overload(summable, jit_options=INLINED, strict=False)
+def _summable(values: Any) -> Any:
+    if isinstance(getattr(values, "dtype", None), types.Float) and not hasattr(values, "ndim"):
+        raise Unfaithful("sum() of a list of floats can differ when compiled; use a loop")
+    return summable

@@ -1,0 +1,1 @@
+"""The only code that imports Numba. It is itself imported only when something is to be compiled."""
