@@ -112,7 +112,9 @@ def practical():
     def ours(kind, experiments):
         for each in experiments:
             agent = kind(learn_v=True, **rates, **each)
-            run = td.Run(lake, agent, gamma=0.9, episodes=3000, seed=4, test_episodes=True, compiled=True)
+            run = td.Run(
+                lake, agent, gamma=0.9, episodes=3000, seed=4, test_episodes=True, compiled=True
+            )
             assert run.finish().successes > 500
 
     def theirs(episode, experiments):

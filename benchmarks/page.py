@@ -127,7 +127,12 @@ def fast_pace(browser, server):
             ]
             live = 1000 * (steps[1] - steps[0]) / (ended - began)
 
-            run = td.Run(td.worlds.GaussianGrid(**world), td.agents.Sarsa(), episodes=8_000_000)
+            run = td.Run(
+                td.worlds.GaussianGrid(**world),
+                td.agents.Sarsa(),
+                episodes=8_000_000,
+                compiled=True,
+            )
             run.advance(steps=steps[0])
             started = time.perf_counter()
             run.advance(steps=steps[1] - steps[0])

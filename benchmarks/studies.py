@@ -50,7 +50,9 @@ def rewinding():
         "dyna-q",
     ):
         agent = td.agents.AGENTS[name](alpha=0.1, epsilon=0.1)
-        run = td.Run(world, agent, episodes=10**6, horizon=2000, step_limit=10**8, compiled=True).finish()
+        run = td.Run(
+            world, agent, episodes=10**6, horizon=2000, step_limit=10**8, compiled=True
+        ).finish()
         assert run.step_count == 10**8
         delays = []
         for step in np.random.default_rng(0).integers(10**8, size=30):

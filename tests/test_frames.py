@@ -411,7 +411,7 @@ def test_back_and_extend_are_idle_where_they_would_do_nothing():
     cliff, sarsa = td.worlds.Cliff(), td.agents.Sarsa()
     assert idle(experiment(cliff, sarsa), 0) == ["back"]
     assert idle(experiment(cliff, sarsa), 1) == []
-    assert idle(PRESETS["Race: SARSA against Q-learning"].experiment, 1) == ["back"]
+    assert idle(PRESETS["Race: SARSA against Q-learning"].experiment, 1) == []
     assert idle(experiment(cliff, td.planning.ValueIteration()), 1) == ["back", "extend"]
     longest = td.RunSettings.declared()["episodes"].page_limit
     assert idle(experiment(cliff, sarsa, episodes=longest), 1) == ["extend"]

@@ -466,8 +466,7 @@ class Wilderness(gym.Env):
 
 
 @pytest.mark.parametrize("agent", [td.agents.QLearning(epsilon=1), td.agents.TDPrediction()])
-def test_a_mask_that_is_first_met_in_a_run_is_obeyed_too(agent, monkeypatch):
-    monkeypatch.setattr("tdcore.worlds.gym_survey.ROUND", (10, 10))
+def test_a_mask_that_is_first_met_in_a_run_is_obeyed_too(agent):
     world = from_gymnasium(Wilderness())
     run = td.Run(world, agent, episodes=1000).finish()
     assert_allclose(run.visits[1:].sum(axis=0), [500, 500, 0], rtol=0.12)

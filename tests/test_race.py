@@ -58,7 +58,7 @@ PAIR = [agents.QLearning(alpha=0.5), agents.Sarsa(alpha=0.5)]
 SAVED = (ROOT / "tests" / "samples" / "format-1-races.jsonl").read_text().splitlines()
 
 
-@pytest.mark.parametrize("saved", map(json.loads, SAVED))
+@pytest.mark.parametrize("saved", [json.loads(line) for line in SAVED])
 def test_format_1_races_play_as_they_did(saved):
     """Their episodes are cut off, where a pupil's A′ is drawn for it."""
     race = files.read(saved["file"].encode()).experiment.race().finish()

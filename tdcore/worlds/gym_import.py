@@ -46,8 +46,10 @@ def read_environment(env: Any, goals: Any, action_mask: str) -> World:
         action_mask = "ignore"
     masks, watch = Masks(numbering, action_mask), Watch(core)
     survey = Survey(Original(env).trial(), numbering, masks, watch)
-    if not why_not or watch.holds or masks.bar_any:
+    if not why_not or watch.holds:
         survey.explore()
+    elif masks.bar_any:
+        survey.look_for_masks()
     if not why_not:
         try:
             return _tested(env, survey, goals)

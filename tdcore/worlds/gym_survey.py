@@ -54,6 +54,12 @@ class Survey:
                 break
         self._walk(ROUND[0], self._lingering_action)
 
+    def look_for_masks(self) -> None:
+        """Briefly, as a run learns the rest when it meets them."""
+        self._walk(
+            min(10 * self._numbering.states * self._numbering.actions, ROUND[0]), self._novel_action
+        )
+
     @property
     def own_time_limit(self) -> int | None:
         """The length at which the environment itself cuts every episode off, if there is one."""

@@ -59,7 +59,8 @@ def _c_power(_context: Any, _base: Any, _exponent: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.DoubleType(), 2 * [ir.DoubleType()])
         power = cgutils.get_or_insert_function(builder.module, kind, "pow")
-        return builder.call(power, arguments, attrs=("nobuiltin",))
+        power.attributes.add("nobuiltin")
+        return builder.call(power, arguments)
 
     return types.float64(types.float64, types.float64), generate
 
