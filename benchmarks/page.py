@@ -1,6 +1,5 @@
 """The page in headless Chromium, with the server and the browser on the same machine."""
 
-import itertools
 import os
 import re
 import statistics

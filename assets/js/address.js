@@ -15,6 +15,7 @@ export class Address {
     channel.properties.address.change.connect(() => this.receive())
     channel.document.on_event("connection_lost", () => this.recover())
     if (location.hash.startsWith("#x=")) this.open(true)
+    else channel.eager = true
     this.receive()
   }
 

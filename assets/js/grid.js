@@ -9,25 +9,26 @@ import {Pointer} from "./pointer.js"
 import {forwardKeys} from "./shortcuts.js"
 import {StatusLine} from "./status_line.js"
 import {Timeline} from "./timeline.js"
+import {Toolbar} from "./toolbar.js"
 import {followZoomGestures} from "./zooming.js"
 
 const TOUCH = matchMedia("(pointer: coarse)")
 
 class GridView {
-  constructor(channel, buttons) {
-    Object.assign(this, {channel, buttons, waiting: [], picture: {}})
+  constructor(channel) {
+    Object.assign(this, {channel, waiting: [], picture: {}})
     this.board = new Board()
     this.status = new StatusLine()
     this.notes = element("div", "notes")
     this.caption = element("div", "caption")
     this.hint = element("span", "hint")
     this.legend = element("div", "legend")
-    this.toolbar = element("div", "toolbar", ...buttons)
+    this.toolbar = new Toolbar(channel)
     this.room = element("div", "room", this.board.root)
     this.address = new Address(channel)
     this.timeline = new Timeline(channel)
     this.pointer = new Pointer(this.board, channel, () => this.requestPaint())
-    const parts = [this.toolbar, this.status.root, this.notes, this.room, this.caption, this.timeline.root, this.legend]
+    const parts = [this.toolbar.root, this.status.root, this.notes, this.room, this.caption, this.timeline.root, this.legend]
     this.column = element("div", "column", ...parts)
     this.root = element("div", "view", this.column, this.pointer.tooltip.root)
     followZoomGestures(this.board, () => !channel.brush, () => this.requestPaint())
@@ -103,7 +104,7 @@ class GridView {
   paint(picture) {
     const {board, room} = this
     if (!this.styled) this.restyle()
-    this.showButtons(picture)
+    this.toolbar.show(picture)
     setText(this.notes, picture.notes?.join(" ") ?? "")
     setText(this.caption, picture.caption ?? "")
     if (this.width != this.root.offsetWidth) this.status.forget()
@@ -130,17 +131,6 @@ class GridView {
     this.styled = true
   }
 
-  showButtons({state = "", idle = []}) {
-    const {dataset} = this.toolbar
-    if (dataset.state != state) dataset.state = state
-    if (dataset.idle != idle.join(" ")) dataset.idle = idle.join(" ")
-    for (const host of this.buttons) {
-      const button = host.shadowRoot?.querySelector("button")
-      const disabled = idle.some((name) => host.classList.contains(name)) ? "true" : null
-      if (button && button.ariaDisabled != disabled) button.ariaDisabled = disabled
-    }
-  }
-
   advice(picture) {
     if (TOUCH.matches && this.channel.driving) return "Swipe on the grid to drive"
     const verb = TOUCH.matches ? "Pinch" : "Scroll", lacking = this.board.lacks(picture.arrowsOn)
@@ -150,7 +140,7 @@ class GridView {
 }
 
 export function render({model, view}) {
-  const [channel] = view.model.tags, grid = new GridView(channel, model.get_child("buttons"))
+  const [channel] = view.model.tags, grid = new GridView(channel)
   model.on("after_layout", () => grid.requestPaint())
   model.on("remove", forwardKeys(channel))
   return grid.root

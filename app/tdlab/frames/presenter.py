@@ -73,7 +73,7 @@ class Presenter:
         return list(filter(None, notes))
 
     def _idle_buttons(self) -> list[str]:
-        """Those that would do nothing, by their classes in page/transport.py."""
+        """Those that would do nothing, by their classes in assets/js/toolbar.js."""
         activity = self._activity
         if self._memo.changed("length", activity.experiment):
             self._can_be_longer = limits.extended(activity.experiment) is not None

@@ -21,8 +21,6 @@ from tdlab.page.widgets.plot_box import plot_box
 from tdlab.plots import palette
 from tdlab.plots.binning import as_line, lowest_worth_showing
 
-FIRST_TITLES = ("Episode length", "Discounted return", "Exploration ε")
-
 
 class Look(NamedTuple):
     """Sizes in pixels."""
@@ -180,20 +178,25 @@ class CurveView:
     def __init__(self, on_clear: Callable[[], None], on_episode: Callable[[int], None]) -> None:
         self._x_range, self._on_episode, self._look = Range1d(0, 1), on_episode, PLAIN
         self._latest: Charts | None = None
+        self._on_clear, self._revealed = on_clear, False
         self._wanted: tuple[str, ...] | None = None
         self._plots: list[Plot] = []
-        for title in FIRST_TITLES:
-            self._add_plot(title)
-        self._plots[1].keys.on_change("cleared", lambda attr, old, new: on_clear())
-        self._shown = list(self._plots)
-        self.panel = region("curves", *(plot.pane for plot in self._plots))
+        self._shown: list[Plot] = []
+        self.panel = region("curves")
         self.panel.stylesheets = [*self.panel.stylesheets, asset_files.text("plot_box.css")]
 
     def _add_plot(self, title: str) -> None:
         plot = Plot(title, self._x_range, with_keys=len(self._plots) == 1)
         plot.figure.on_event(Tap, lambda event: self._on_episode(round(event.x)))
+        plot.keys.on_change("cleared", lambda attr, old, new: self._on_clear())
         plot.dress(self._look)
         self._plots.append(plot)
+
+    def reveal(self) -> None:
+        """The plots take longer to make than the rest of the page, so they come after it."""
+        self._revealed = True
+        if self._latest:
+            self.show(self._latest)
 
     def figure_ids(self) -> list[str]:
         return [plot.figure.id for plot in self._shown]
@@ -219,6 +222,8 @@ class CurveView:
 
     def show(self, charts: Charts) -> None:
         self._latest, chosen = charts, self._chosen(charts.charts)
+        if not self._revealed:
+            return
         for chart in charts.charts[len(self._plots) :]:
             self._add_plot(chart.title)
         for index in chosen:

@@ -2,13 +2,13 @@
 
 import functools
 import json
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
 import bokeh.document
 import panel as pn
-from panel.io.state import set_curdoc
 
 from tdlab.frames.frame import Frame
 from tdlab.frames.stage import TabStage
@@ -21,35 +21,35 @@ from tdlab.page.shell import Shell
 from tdlab.page.sidebar import Sidebar
 from tdlab.page.summary_view import SummaryView
 from tdlab.page.tabs import Desk
-from tdlab.page.transport import Transport
 from tdlab.page.widgets.form import Form
 from tdlab.page.workspace import Workspace
 from tdlab.playback.crowding import CROWD
 from tdlab.playback.session import Session
 from tdlab.playback.work import Work
 
+KEYS = {"b": "Back", "s": "Step", "n": "Next episode", "r": "Restart", "e": "Extend"}
+
 
 class Dashboard:
     def __init__(self, document: bokeh.document.Document) -> None:
         self._document, self._mailbox = document, Mailbox(document)
+        self._unstarted, self._has_painted = threading.Lock(), False
         soon = self._mailbox.post
         self._session = session = Session(TabStage(), self._post, self._show_work, self._show_frame)
         self._summary = SummaryView(session.player, soon, lambda: self.page.dark_theme)
-        self._transport = Transport(
-            {
-                "Play": session.play,
-                "Pause": session.pause,
-                "Back": session.step_back,
-                "Step": session.step,
-                "Next episode": session.next_episode,
-                "Restart": session.restart,
-                "Extend": session.extend,
-                "Summary": self._summary.open_summary,
-            }
-        )
-        self._grid = GridView(list(self._transport.buttons.values()), soon)
+        self._buttons: dict[str, Callable[[], None]] = {
+            "Play": session.play,
+            "Pause": session.pause,
+            "Back": session.step_back,
+            "Step": session.step,
+            "Next episode": session.next_episode,
+            "Restart": session.restart,
+            "Extend": session.extend,
+            "Summary": self._summary.open_summary,
+        }
+        self._grid = GridView(soon)
         self._sharing = Sharing(session, self._grid, soon)
-        curves = CurveView(session.player.clear_earlier, session.seek_episode)
+        self._curves = curves = CurveView(session.player.clear_earlier, session.seek_episode)
         desk = Desk(session, self._mailbox, self._grid, curves, self._sharing)
         self._workspace, self._sidebar = Workspace(desk, self._summary), Sidebar(session)
         self._header = Header(session, self._mailbox, lambda: self._shell.toggle_theme())
@@ -67,10 +67,18 @@ class Dashboard:
         self._show_work(session.work)
         self._listen()
 
-        # Frames are sent once the browser is connected; Panel drops changes made before that.
-        pn.state.onload(session.player.thread.start)
+        self._mailbox.once_loaded(self._start_playing)
         document.on_event("connection_lost", lambda _: self._close())  # the page then reloads
         document.on_session_destroyed(lambda _: self._close())
+
+    def _start_early(self) -> None:
+        """The grid is ready well before the whole page is."""
+        self._mailbox.bypass_panel_until_loaded()
+        self._start_playing()
+
+    def _start_playing(self) -> None:
+        if self._unstarted.acquire(blocking=False):
+            self._session.player.thread.start()
 
     def _close(self) -> None:
         self._mailbox.close()
@@ -81,33 +89,36 @@ class Dashboard:
     # From the browser
 
     def _listen(self) -> None:
-        player = self._session.player
+        channel = self._grid.channel
 
         def relay(name: str, handler: Callable[[Any], None]) -> None:
-            def hear(attr: str, old: Any, new: Any) -> None:
+            def obey(value: Any) -> None:
                 try:
-                    handler(new)
+                    handler(value)
                 except ValueError as error:
                     self._sharing.refuse(error)
 
-            self._grid.channel.on_change(name, hear)
+            channel.on_change(name, lambda attr, old, new: self._mailbox.once_loaded(obey, new))
 
-        relay("painted", player.acknowledge)
+        channel.on_change("eager", lambda attr, old, new: self._start_early())
+        channel.on_change("painted", lambda attr, old, new: self._hear_painted(new))
         for name in ("hovered", "selected", "arrows_fit"):
             relay(name, functools.partial(self._look, name))
+        relay("pressed", lambda text: self._buttons.get(text.partition(":")[2], lambda: None)())
         relay("key", lambda pressed: self._press(pressed.partition(":")[2]))
         relay("wound_to", lambda text: self._session.seek(int(json.loads(text)[1])))
         relay("stroke", lambda text: self._workspace.tab.stroke(json.loads(text)[1]))
-        relay("opened", self._follow_browser)
+        relay("opened", lambda text: self._sharing.follow_browser(*json.loads(text)))
         self.page.param.watch(self._change_theme, "dark_theme")
+
+    def _hear_painted(self, sequence: int) -> None:
+        self._session.player.acknowledge(sequence)
+        if not self._has_painted:
+            self._has_painted = True
+            self._mailbox.once_loaded(self._mailbox.post, self._curves.reveal)
 
     def _look(self, name: str, value: Any) -> None:
         self._session.player.look(**{name: value})
-
-    def _follow_browser(self, text: str) -> None:
-        follow = functools.partial(self._sharing.follow_browser, *json.loads(text))
-        with set_curdoc(self._document):  # Bokeh's own current document is shared among threads
-            pn.state.onload(lambda: self._mailbox.post(follow))
 
     def _press(self, key: str) -> None:
         session, tab = self._session, self._workspace.tab
@@ -117,7 +128,7 @@ class Dashboard:
             "p": lambda: session.present(not session.work.presenting),
         }
         if not tab.fills_page:
-            keys |= self._transport.keys | {" ": session.toggle}
+            keys |= {key: self._buttons[name] for key, name in KEYS.items()} | {" ": session.toggle}
         keys.get(key, lambda: tab.press(key))()
 
     def _change_theme(self, event: Any) -> None:

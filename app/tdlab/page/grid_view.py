@@ -7,7 +7,7 @@ from typing import Any
 
 from bokeh.core import properties
 from bokeh.model import DataModel
-from panel.custom import Children, JSComponent
+from panel.custom import JSComponent
 
 from tdlab import asset_files
 from tdlab.frames.frame import Frame
@@ -32,6 +32,7 @@ class Channel(DataModel):
     scale = properties.String("null")
     picture = properties.String("{}")
     dark = properties.Bool(False)
+    eager = properties.Bool(False)  # for the first experiment, as the address names no other
     painted = properties.Int(0)
     hovered = properties.Int(-1)
     arrows_fit = properties.Bool(True)
@@ -44,25 +45,22 @@ class Channel(DataModel):
     opened = properties.String("")  # a count and what the browser found there, as JSON
     errand = properties.String("")  # a count, a function in assets/js/errands.js and its arguments
     key = properties.String("")  # a count and the key, so that a repeat is a change
+    pressed = properties.String("")  # a count and the name of a button above the grid
 
 
 class Canvas(JSComponent):
     """Its one tag is the channel."""
-
-    buttons = Children()
 
     _esm, _importmap = asset_files.module("grid.js")
     _stylesheets = [asset_files.text("grid.css")]  # noqa: RUF012
 
 
 class GridView:
-    def __init__(self, buttons: list[Any], soon: Callable[..., None]) -> None:
+    def __init__(self, soon: Callable[..., None]) -> None:
         self._soon = soon
         self.channel, self._errands = Channel(), 0
         self._scale: Scale | None = None
-        self.panel = Canvas(
-            buttons=buttons, tags=[self.channel], sizing_mode="stretch_both", margin=0
-        )
+        self.panel = Canvas(tags=[self.channel], sizing_mode="stretch_both", margin=0)
 
     def ask(self, errand: str, *arguments: Any) -> None:
         self._errands += 1

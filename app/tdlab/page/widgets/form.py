@@ -57,7 +57,9 @@ class Form:
         self._mailbox, self._wire, self._heard = mailbox, Wire(name=name), 0
         self._controls: Sequence[Control] = ()
         self._refusals: dict[str, Refusal] = {}
-        self._wire.on_change("chosen", lambda attr, old, new: self._hear(*json.loads(new)))
+        self._wire.on_change(
+            "chosen", lambda attr, old, new: mailbox.once_loaded(self._hear, *json.loads(new))
+        )
         self.panel = FormView(
             tags=[self._wire], css_classes=[name], sizing_mode="stretch_width", margin=0
         )
