@@ -65,9 +65,13 @@ def plain_rate(env, episode, seed):
     return steps / (time.process_time() - started)
 
 
-def describe(name, world, env, bare):
+def agent_called(name):
     kind = td.agents.AGENTS[name]
-    agent = kind(**{key: value for key, value in SETTINGS.items() if key in kind.declared()})
+    return kind(**{key: value for key, value in SETTINGS.items() if key in kind.declared()})
+
+
+def describe(name, world, env, bare):
+    agent = agent_called(name)
     rate = median(partial(our_rate, world, agent))
     if name in PLAIN:
         ratio = f"{rate / median(partial(plain_rate, env, PLAIN[name])):,.0f}× plain"
@@ -75,7 +79,7 @@ def describe(name, world, env, bare):
         one_step = median(partial(our_rate, world, td.agents.QLearning(**RATES)))
         ratio = f"plans at {rate * agent.planning_steps / one_step:.0%} of Q-learning"
     else:
-        ratio = "" if "planning_steps" in kind.declared() else f"{rate / bare:.0%} of bare"
+        ratio = "" if "planning_steps" in agent.declared() else f"{rate / bare:.0%} of bare"
     return f"{rate / 1e6:.1f} M | {ratio}"
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import gymnasium as gym
 
+import family
 import student_loop
 import tdcore as td
 from student_loop import ALPHA, EPSILON, GAMMA
@@ -114,6 +115,21 @@ def stepping():
         _compare(f"two with the same experience, {name}", env, start, 3_000_000, with_sarsa=True)
 
 
+def _seconds_a_step(world, agent):
+    run = td.Run(world, agent, gamma=GAMMA, episodes=10**4, step_limit=10**4, compiled=False)
+    return seconds(run.finish) / run.step_count
+
+
+def others_as_python():
+    env = gym.make("FrozenLake8x8-v1")
+    for name in ("monte-carlo", "n-step-sarsa", "sarsa-lambda"):
+        agent = family.agent_called(name)
+        ours = partial(_seconds_a_step, td.worlds.from_gymnasium(env), agent)
+        spent, rate = side_by_side(ours, partial(family.plain_rate, env, family.PLAIN[name], 0))
+        ratio = f"{1 / spent / rate:.3g}× the plain loop's speed"
+        row(f"`compiled=False`, {agent.title}, lake", f"{spent * 1e6:.3g} µs a step", ratio)
+
+
 def _study_seconds(*arguments):
     return float(subprocess.check_output([PYTHON, "-c", STUDY, *map(str, arguments)]))
 
@@ -130,5 +146,5 @@ def studying():
 if __name__ == "__main__":
     row("route", "takes", "which is")
     print("|---|---|---|")
-    for part in sys.argv[1:] or ("starting", "stepping", "studying"):
+    for part in sys.argv[1:] or ("starting", "stepping", "others_as_python", "studying"):
         globals()[part]()

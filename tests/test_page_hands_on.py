@@ -158,7 +158,7 @@ def test_a_students_own_agent(browser, tmp_path):
         tab.press("Restart")
         expect(notes).to_contain_text("SyntaxError")
 
-        path.write_text(good.replace("future = 0.0", "future = float(str(0))"))
+        path.write_text(good + "\n    def new_memory(self, world, horizon):\n        return []\n")
         tab.press("Restart")
         expect(notes).to_contain_text("runs as plain Python", timeout=60_000)
         wait_for_steps(tab, library_run(episodes=40))
@@ -231,3 +231,23 @@ def test_the_grid_is_read_and_painted_by_keyboard_alone(tab):
         keys.press(key)
     drawn = tab.page.locator(".reading").get_by_label("Map", exact=True)
     expect(drawn).to_have_value(re.compile(r"^S#\.#"))
+
+
+def test_a_race_is_rewound_and_inspected(open_tab):
+    field = td.agents.QLearning(), td.agents.Sarsa()
+    race = td.Experiment(
+        td.worlds.Cliff(), field[0], td.RunSettings(episodes=5), (), field[1:], True
+    )
+    tab, steps = open_tab("#" + td.Document(race).fragment()), race.start().finish().step_count
+    tab.wait_for("Finished")
+    tab.open_tab("Inspect")
+    tab.press("Back")
+    text = tab.page.locator(".inspection")
+    expect(text.get_by_text(f"Step {steps - 1:,}.")).to_have_count(2)
+    expect(text.locator("h3")).to_have_text(["Q-learning", "SARSA"])
+    tab.slider("Timeline").fill("7")
+    expect(text.get_by_text("Step 7.")).to_have_count(2)
+    tab.page.wait_for_url(re.compile(f"at=7&to={steps}"))
+    tab.page.reload()
+    expect(text.get_by_text("Step 7.")).to_have_count(2, timeout=60_000)
+    expect(tab.slider("Timeline")).to_have_attribute("max", str(steps))

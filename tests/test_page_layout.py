@@ -63,6 +63,7 @@ def test_nothing_overlaps_or_is_cut_off_in_any_tab(open_tab, scene):
     expect(tab.page.locator(telltale).last).to_be_visible(timeout=60_000)
     for title in TABS:
         tab.open_tab(title)
+        expect(tab.canvas).to_be_visible(visible=title != "Study")
         for size in SIZES:
             tab.page.set_viewport_size(window(size))
             assert_fits(tab, f"{title} at {size}")

@@ -124,6 +124,17 @@ def sorting(learner, step):
     update(learner, step.state, step.action, np.argsort(learner.q[step.state])[0])
 
 
+SEEN = []
+
+
+def logging_rewards(learner, step):
+    SEEN.append(step.reward)
+
+
+def adding_columns(learner, step):
+    update(learner, step.state, step.action, learner.q.sum(axis=0)[0])
+
+
 def agent_with(**functions):
     return type("Mine", (ControlAgent,), {k: staticmethod(v) for k, v in functions.items()})
 
@@ -133,6 +144,8 @@ def agent_with(**functions):
     [
         (counting_truths, "truth values"),
         (catching, "`try`"),
+        (logging_rewards, "`SEEN` is a list"),
+        (adding_columns, "`sum` is compiled only without options"),
         (sorting, r"test_users_code.py, line"),
     ],
 )

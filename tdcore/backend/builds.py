@@ -8,10 +8,12 @@ import atexit
 import contextlib
 import functools
 import logging
+import math
 import os
 import subprocess
 import sys
 import threading
+import time
 import timeit
 from collections.abc import Callable
 from typing import IO, Any, cast
@@ -54,7 +56,6 @@ class Build:
 
     def start_afresh(self) -> None:
         self._unclaimed, self._over = threading.Lock(), threading.Event()
-        self._loading = False
 
     @property
     def under_way(self) -> bool:
@@ -66,8 +67,8 @@ class Build:
         That guess can be far out at first, so it counts for more as the work goes on.
         """
         self._spent += seconds
-        if self._loading:
-            self._over.wait(min(GIVING_WAY * seconds, 0.05))
+        if _numba_in_use.locked():
+            time.sleep(min(GIVING_WAY * seconds, 0.05))
         if self.refusal or self._unclaimed.locked():
             return
         if self._spent >= self._next_look:
@@ -76,16 +77,17 @@ class Build:
             self._next_look = self._spent + self._price / 8
         price, spent = self._price, self._spent
         if spent >= 2 * price or (ahead >= price and spent * ahead >= price**2 / 4):
-            self.begin(recipe)
+            self._begin(recipe)
 
-    def begin(self, recipe: Recipe) -> None:
+    def _begin(self, recipe: Recipe) -> None:
         if not self.refusal and self._unclaimed.acquire(blocking=False):
             threading.Thread(
                 target=self._in_background, args=(recipe,), name="tdlab build", daemon=True
             ).start()
 
-    def wait(self) -> None:
-        while self.under_way:
+    def wait(self, ahead: float = math.inf) -> None:
+        """Unless Python would sooner do the seconds of work that lie ahead."""
+        while self.under_way and ahead > 2 * self._price:
             stop_point()
             self._over.wait(0.05)
 
@@ -112,14 +114,12 @@ class Build:
         try:
             if recipe.portable and not recipe.seems_stored():
                 self.refusal = _compile_elsewhere(recipe)
-            self._loading = True
             with _numba_in_use:
                 self._load(recipe)
         except Exception as error:
             logging.getLogger(__name__).exception("Compiling failed")
             self.refusal = f"compiling failed with {type(error).__name__}"
         finally:
-            self._loading = False
             self._over.set()
 
 

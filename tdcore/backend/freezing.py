@@ -39,6 +39,7 @@ def _contents(cell: CellType) -> Any:
 class Frozen:
     def __init__(self, thing: Any) -> None:
         self.portable = True  # unless it holds an object that no digest can describe
+        self.obstacle = ""  # to compiling, if one is plain to see
         self._hash = hashlib.sha256()
         self._copies: dict[Any, Any] = {}
         self._variables: list[tuple[str, Callable[..., Any], tuple[Any, ...], Any]] = []
@@ -81,6 +82,9 @@ class Frozen:
         elif isinstance(value, FunctionType):
             return self._function(value)
         else:
+            if isinstance(value, list | dict | set | np.random.Generator):
+                kind_name = type(value).__name__
+                self.obstacle = f"`{name or 'a default'}` is a {kind_name} outside the function"
             self.portable = False
             self._note(id(value))
         return value

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+import numpy as np
+
 from tdcore.backend.builds import build_of, slowness
 from tdcore.backend.marks import compilable, python_only
 from tdcore.backend.packing import pack
@@ -11,8 +13,8 @@ from tdcore.backend.stopping import stop_point
 
 Loop = Callable[[Any, int, int], Any]
 BURST = 10**7  # compiled code cannot be interrupted, so it returns after this many operations
+SHORT_CALL = 0.01  # seconds; a job of such calls goes on in Python until it is compiled
 OPERATION_SECONDS = 3e-7  # in Python, for one turn of an innermost loop
-WORTH_WAITING = 0.1  # seconds of Python in one call, once a build is under way
 
 
 @python_only
@@ -43,8 +45,9 @@ class Kernel:
         if not build.entry:
             seconds = self._operations * OPERATION_SECONDS * slowness()
             build.weigh(self._recipe, seconds, seconds * self._calls)
-            if seconds > WORTH_WAITING * slowness():
-                build.wait()
+            if seconds > SHORT_CALL * slowness():
+                build.wait(seconds * self._calls)
         if build.entry:
             return build.entry(self._address, first, second)
-        return self._loop(self._packed.contents, first, second)
+        with np.errstate(all="ignore"):  # as in compiled code
+            return self._loop(self._packed.contents, first, second)

@@ -48,7 +48,7 @@ def expected_totals(onward: Any, leak: Values, payments: list[Values], order: An
             room = len(targets) + 16 * states
             targets, chances = np.pad(targets, (0, room)), np.pad(chances, (0, room))
         arrays = chain, sides, (starts, targets, chances)
-        done = Kernel(_eliminate, arrays, 10 * onward.nnz + states**1.5)(done, BURST)
+        done = Kernel(_eliminate, arrays, 20 * onward.nnz + 10 * states**1.5, calls=4)(done, BURST)
 
     _, steps, *totals = sides[np.argsort(order)].T
     if not (steps.max() < MOST_STEPS and np.isfinite(totals).all()):

@@ -42,6 +42,8 @@ class LoopCaller:
         self._seconds, self._steps = 0.0, 0  # as Python
         if self._wanted:
             self._frozen = self._freeze()
+            if self._frozen.obstacle:
+                self.give_up(self._frozen.obstacle)
 
     def _freeze(self) -> Frozen:
         parts = self._role.routine, self._rule, relay.for_compiling(self._dynamics)

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 import tdcore as td
 from tdcore import Document, Run, Study, StudySettings
+from tdcore.backend.recipes import why_no_compiler
 from tdcore.backend.stopping import stoppable
 from tdcore.experiments.files import read_swept, read_value
 from tdcore.explaining.calculation import number
@@ -25,6 +26,7 @@ from tdlab.commands import console
 from tdlab.commands.interruption import Interruption
 from tdlab.commands.output_folder import OutputFolder
 from tdlab.plots import csv_files, study_table
+from tdlab.plots.words import uncompiled_notes
 
 RUN_FILES = ("episodes.csv", "values.csv", "experiment.toml", "report.html")
 STUDY_FILES = ("summary.csv", "curves.csv", "experiment.toml", "report.html")
@@ -147,7 +149,11 @@ def run(document: Document, out: OutputFolder, signals: Interruption) -> None:
         attempt.write(settings, saved.text, partial)
         attempt.numbers_are_safe()
 
-        notes = dict.fromkeys(text for each in runs for text in td.diagnose(each))
+        notes = dict.fromkeys(
+            text
+            for each in runs
+            for text in td.diagnose(each) + uncompiled_notes(each.agent.title, each.why_uncompiled)
+        )
         status = f"Partial: stopped after {runs[0].episode:,} episodes." if partial else "Finished."
         status, table = " ".join([status, *notes]), pd.DataFrame(map(_score, runs, names))
         attempt.write(html, lambda: report(saved), partial)
@@ -230,5 +236,6 @@ def study(
         attempt.numbers_are_safe()
 
         status, table = study_table.progress(result, running=False), study_table.table_frame(result)
+        status = " ".join([status, *uncompiled_notes("A study", why_no_compiler())])
         attempt.write(html, lambda: report(result), partial)
     attempt.tell(table, status, td.measures.MEASURES[plan.measure].title)

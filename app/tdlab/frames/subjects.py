@@ -16,6 +16,7 @@ from tdlab.frames.learning_charts import LearningCharts
 from tdlab.frames.memo import Memo
 from tdlab.frames.moment import Moment
 from tdlab.playback.activities import Activity, Learning, Planning, Racing, RacingApart
+from tdlab.plots.words import uncompiled_notes
 
 Kind = TypeVar("Kind", bound=Activity)
 
@@ -68,10 +69,7 @@ class Subject(ABC, Generic[Kind]):
 
 def _notes_on(run: Run, about_world: list[str], who: str = "") -> list[str]:
     notes = [who + each for each in diagnosis.combine(about_world, run)[len(about_world) :]]
-    if run.why_uncompiled:
-        why = run.why_uncompiled.replace("`", "")
-        notes.append(f"{run.agent.title} runs as plain Python, which is slower ({why}).")
-    return notes
+    return notes + uncompiled_notes(run.agent.title, run.why_uncompiled)
 
 
 class LearningSubject(Subject[Learning]):

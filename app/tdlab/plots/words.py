@@ -16,3 +16,9 @@ def heading(*lines: str) -> str:
 def capitalised(text: str) -> str:
     """A Greek letter is a symbol, and keeps its case."""
     return text[:1].upper() + text[1:] if text[:1].isascii() else text
+
+
+def uncompiled_notes(subject: str, why: str) -> list[str]:
+    """One sentence, or none if there is no `why`."""
+    reason = why.replace("`", "")
+    return [f"{subject} runs as plain Python, which is slower ({reason})."] if why else []

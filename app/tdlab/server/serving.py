@@ -116,8 +116,7 @@ def _worth_logging(record: logging.LogRecord) -> bool:
     _, error, trace = record.exc_info
     sources = [Path(frame.filename).parts[-3:] for frame in traceback.extract_tb(trace)]
     sessionless = isinstance(error, AssertionError) and sources[-1:] == [BOKEH_CONNECTION]
-    refused_upload = str(error) == "Unknown status: error"  # the page has said that it is too large
-    return not (sessionless or refused_upload or isinstance(error, WebSocketClosedError))
+    return not (sessionless or isinstance(error, WebSocketClosedError))
 
 
 def _follow_parent(parent: int) -> None:

@@ -20,7 +20,8 @@ def main() -> None:
     from tdcore.backend.compiler.engine_compiler import Refused, build, cache_folder
 
     # Other processes may want the same, as a study's workers do. They wait, and find it stored.
-    with (cache_folder(recipe) / f"{recipe.name}.lock").open("w") as turn:
+    lock, status = cache_folder(recipe) / f"{recipe.name}.lock", 0
+    with lock.open("w") as turn:
         with contextlib.suppress(ImportError, OSError):
             import fcntl
 
@@ -29,5 +30,7 @@ def main() -> None:
             build(recipe)
         except Refused as refusal:
             os.write(1, str(refusal).encode())
-            os._exit(REFUSED)
-    os._exit(0)  # without the second that Numba takes to tidy up
+            status = REFUSED
+    with contextlib.suppress(OSError):
+        lock.unlink()
+    os._exit(status)  # without the second that Numba takes to tidy up

@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 from tdcore.experiments.files import LARGEST_FILE
 from tdlab.page.layout import region
 from tdlab.page.tabs.base import Desk, Tab
+from tdlab.page.widgets.file_button import file_button
 from tdlab.page.widgets.panes import button, remark
 from tdlab.playback.work import SHARE_TAB
 
@@ -32,23 +32,14 @@ class ShareTab(Tab):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._status = ""  # of the latest upload
-        self._chooser = pmui.FileInput(
-            label="Open a TOML file",
-            max_file_size=LARGEST_FILE,
-            variant="outlined",
-            size="small",
-            margin=4,
-        )
-        self._chooser.on_msg(self._follow_upload)
-        self._chooser.param.watch(self._receive, "value")
+        chooser = file_button("Open a TOML file", LARGEST_FILE, desk.sharing.upload)
         copy = button("Copy link", desk.sharing.copy_link, variant="contained")
         downloads = (
             button(text, partial(self._download, name)) for text, name in DOWNLOADS.items()
         )
         self._panel = region(
             "tools",
-            pn.FlexBox(copy, self._chooser),
+            pn.FlexBox(copy, chooser),
             remark(ABOUT_LINKS),
             pn.FlexBox(*downloads),
             remark(ABOUT_FILES),
@@ -63,16 +54,3 @@ class ShareTab(Tab):
             self.desk.grid.ask("savePicture", name, plots)
         else:
             self.desk.sharing.download(name)
-
-    def _receive(self, event: object) -> None:
-        if (contents := self._chooser.value) is not None:
-            self._chooser.clear()
-            self.desk.sharing.upload(contents.encode() if isinstance(contents, str) else contents)
-
-    def _follow_upload(self, message: Any) -> None:
-        """A file that is too large never becomes a value, nor in some versions an empty one."""
-        before, self._status = self._status, message.data["status"]
-        if self._status == "error":
-            self.desk.sharing.refuse(f"an experiment can take at most {LARGEST_FILE // 10**6} MB")
-        elif (before, self._status) == ("initializing", "finished"):
-            self.desk.sharing.upload(b"")
