@@ -17,6 +17,7 @@ import tdcore as td
 from student_loop import ALPHA, EPSILON, GAMMA
 from tdcore.learner import update
 from tdcore.policies import best_value
+from tdcore.runs.machine import seeded_random
 
 RATES, REPEATS = {"alpha": ALPHA, "epsilon": EPSILON}, 5
 PYTHON, TDLAB = sys.executable, str(Path(sys.executable).with_name("tdlab"))
@@ -30,7 +31,8 @@ import os, sys, time, tdcore as td
 runs, cores, workers = map(eval, sys.argv[1:])
 os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
 began = time.perf_counter()
-td.study(td.worlds.Cliff(), [td.agents.Sarsa()], episodes=100, runs=runs, workers=workers)
+agent = td.agents.Sarsa(alpha=0.5, epsilon=0.1)
+td.study(td.worlds.Cliff(), [agent], gamma=1, episodes=100, runs=runs, workers=workers)
 print(time.perf_counter() - began)
 """
 
@@ -98,6 +100,23 @@ def _compare(title, env, start, steps, **plain):
     row(title, f"{fast * 1e6:.3g} µs a step", f"{slow / fast:.3g}× the plain loop's speed")
 
 
+def _beside_the_environment_alone(name, env, agent, steps=20_000):
+    """It is given the very actions that the agent takes."""
+    world, settings = td.worlds.from_gymnasium(env), {"episodes": steps, "step_limit": steps}
+    start = partial(td.Run, world, agent, gamma=GAMMA, compiled=True, **settings)
+    actions = [step.action for step in start().steps()]
+
+    def alone():
+        env.reset(seed=int(seeded_random(0).integers(2**32)))
+        for action in actions:
+            if any(env.step(action)[2:4]):
+                env.reset()
+
+    ours, theirs = side_by_side(lambda: seconds(start().finish), partial(seconds, alone), repeats=9)
+    share = f"{theirs / ours:.0%} of the speed of the environment alone"
+    row(f"{name}, with no table, compiled", f"{ours / steps * 1e6:.3g} µs a step", share)
+
+
 def stepping():
     agent, cliff = td.agents.QLearning(**RATES), gym.make("CliffWalking-v1")
     halved = gym.wrappers.TransformReward(cliff, lambda reward: reward / 2)
@@ -105,6 +124,7 @@ def stepping():
         for compiled, how in [(True, "compiled"), (False, "as Python")]:
             start = partial(td.Run, td.worlds.from_gymnasium(env), agent, compiled=compiled)
             _compare(f"{name}, with no table, {how}", env, start, 20_000)
+        _beside_the_environment_alone(name, env, agent)
     for name, env in [("cliff", cliff), ("lake", gym.make("FrozenLake8x8-v1"))]:
         world, pair = td.worlds.from_gymnasium(env), [agent, td.agents.Sarsa(**RATES)]
         start = partial(td.Run, world, agent, compiled=False)
@@ -136,7 +156,7 @@ def _study_seconds(*arguments):
 
 def studying():
     _study_seconds(15_000, 2, 1)  # which fills the cache
-    for runs, cores in [(10, 1), (15_000, 1), (10, 2), (1500, 2), (15_000, 2), (300_000, 2)]:
+    for runs, cores in [(10, 1), (15_000, 1), (10, 2), (1500, 2), (15_000, 2), (150_000, 2)]:
         measures = (partial(_study_seconds, runs, cores, workers) for workers in (None, 1))
         default, one = side_by_side(*measures, repeats=3 if runs < 10**5 else 1)
         title = f"a study of {runs:,} short runs in a new process, on {cores} of the cores"

@@ -152,7 +152,7 @@ def whereabouts(seconds):
 def test_default_workers_begin_here_and_get_help_only_with_much_left(cores, monkeypatch):
     monkeypatch.setattr(loky, "cpu_count", lambda: cores)
     monkeypatch.setattr(growing_pool, "any_under_way", lambda: False)
-    monkeypatch.setattr(growing_pool, "SAMPLE_SECONDS", 0)
+    monkeypatch.setattr(growing_pool, "SAMPLE_SHARE", 0)
     never = threading.Event()
 
     def places(count):

@@ -5,14 +5,23 @@ import functools
 import os
 import threading
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from tdcore.backend.builds import any_under_way, slowness
 from tdcore.studies.pools import IDLE_SECONDS, ProcessPool, ThreadPool
 
 WORTH_STARTING = 1.5  # seconds of work left, on a machine of the usual speed
 WORTH_WAKING = 0.1  # the same, for processes that an earlier study has left running
-SAMPLE_SECONDS = 0.05
+SAMPLE_SHARE = 0.15  # of those seconds, over which the pace is judged
+COMPILING_GAINS = 1000  # at most
+
+
+class Sample(NamedTuple):
+    """How things stood when the pace last changed."""
+
+    time: float
+    done: int
+    compiling: bool
 
 
 @functools.cache
@@ -34,20 +43,21 @@ class GrowingPool(ThreadPool):
         super().__init__(1)
         self._may_grow, self._closed = may_grow, threading.Event()
         self._helpers: ProcessPool | None = None
-        self._sample = time.monotonic(), 0
+        self._sample = Sample(time.monotonic(), 0, compiling=False)
 
     def slots(self) -> int:
         return 2 * len(self._threads)
 
     def hear_progress(self, done: int, planned: int) -> None:
-        now, (since, done_before) = time.monotonic(), self._sample
-        if any_under_way():  # after which the pace will be quite another
-            self._sample = now, done
-        elif self._may_grow and now - since > SAMPLE_SECONDS * slowness():
-            seconds_left = (planned - done - 1) * (now - since) / max(done - done_before, 1)
-            awake = now - GrowingPool._helped_at < IDLE_SECONDS
-            if seconds_left > (WORTH_WAKING if awake else WORTH_STARTING * slowness()):
-                self._grow()
+        now, compiling = time.monotonic(), any_under_way()
+        if compiling != self._sample.compiling:
+            self._sample = Sample(now, done, compiling)
+        awake = now - GrowingPool._helped_at < IDLE_SECONDS
+        price = slowness() * (WORTH_WAKING if awake else WORTH_STARTING)
+        seconds, runs = now - self._sample.time, max(done - self._sample.done, 1)
+        left = (planned - done - 1) * seconds / runs / (COMPILING_GAINS if compiling else 1)
+        if self._may_grow and seconds >= SAMPLE_SHARE * price and left > price:
+            self._grow()
 
     def _grow(self) -> None:
         import loky  # which is slow to import
