@@ -244,7 +244,7 @@ def test_a_race_is_rewound_and_inspected(open_tab):
     tab.press("Back")
     text = tab.page.locator(".inspection")
     expect(text.get_by_text(f"Step {steps - 1:,}.")).to_have_count(2)
-    expect(text.locator("h3")).to_have_text(["Q-learning", "SARSA"])
+    expect(text.locator("h3")).to_contain_text(["Q-learning", "SARSA"])
     tab.slider("Timeline").fill("7")
     expect(text.get_by_text("Step 7.")).to_have_count(2)
     tab.page.wait_for_url(re.compile(f"at=7&to={steps}"))

@@ -14,6 +14,7 @@ from small_worlds import random_world
 from tdcore import agents
 from tdcore.experiments import files
 from tdcore.runs import tape
+from tdlab.frames.captions import describe_race
 from test_run import assert_same
 from viewer import Viewer
 
@@ -153,7 +154,9 @@ def test_a_tab_rewinds_and_inspects_a_race(shared):
         assert standing(viewer) == back
         viewer.player.look(inspecting=True)
         frame = viewer.until(lambda frame: frame.inspection)
-        assert re.findall(r"<h3.*?>(.*?)<", frame.inspection) == ["Q-learning", "SARSA"]
+        assert re.findall(r"<h3.*?>(.*?)<", frame.inspection) == [
+            f"{name} · episode 5" for name in ("Q-learning", "SARSA")
+        ]
         assert re.findall(r"Step (\d+)\.", frame.inspection) == [str(step) for _, step in back]
         assert ("the first agent's choice" in frame.inspection) == shared
         assert ("by hand" in frame.inspection, frame.actions) == (False, [])
@@ -162,3 +165,14 @@ def test_a_tab_rewinds_and_inspects_a_race(shared):
 
         session.seek(end[0][1])
         assert standing(viewer) == end
+
+        session.step_back()
+        viewer.settle()
+        session.adjust(experiment.with_settings({"alpha": 0.2}))
+        viewer.until("started again, as a race cannot be changed on the way")
+
+
+def test_the_status_gives_the_range_of_the_racers_episodes():
+    race = td.Race(td.worlds.Cliff(), PAIR, horizon=5).seek([5, 11])
+    assert describe_race(race.runs, False) == "Episode 1 to 3 of 500 · 16 steps in all, by 2 agents"
+    assert describe_race(race.seek(4).runs, False).startswith("Episode 1 of 500")

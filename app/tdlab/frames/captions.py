@@ -44,9 +44,10 @@ def describe_run(run: Run) -> str:
 def describe_race(runs: list[Run], same_experience: bool) -> str:
     if same_experience:
         return f"{describe_run(runs[0])} · the first agent acts for all"
-    episode = max(run.last_step.episode + 1 if run.last_step else 0 for run in runs)
-    steps = sum(run.step_count for run in runs)
-    return f"Episode {episode} of {runs[0].settings.episodes} · {counted(steps, 'step')} in all"
+    episodes = [run.last_step.episode + 1 if run.last_step else 0 for run in runs]
+    span = " to ".join(map(str, sorted({min(episodes), max(episodes)})))
+    steps = counted(sum(run.step_count for run in runs), "step")
+    return f"Episode {span} of {runs[0].settings.episodes} · {steps} in all, by {len(runs)} agents"
 
 
 def describe_sweep(planner: Planner, sweep: Sweep, finished: bool) -> str:

@@ -46,7 +46,9 @@ class Inspector:
         return [action_name(world, here, each) for each in range(run.action_count)]
 
     def _heading(self, lane: int) -> str:
-        return inspection.racer_heading(self._titles[lane], lane) if self._titles else ""
+        if not self._titles or not (step := self._activity.runs[lane].last_step):
+            return ""
+        return inspection.racer_heading(f"{self._titles[lane]} · episode {step.episode + 1}", lane)
 
     def _explain(self, lane: int, moment: Moment) -> str:
         run = self._activity.runs[lane]

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Sized
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -137,7 +138,7 @@ class Plot:
         gapped = places.repeat(3), np.tile([start, end, np.nan], len(places))
         marks = [Line(*gapped, palette.MARK, "dashed")] if len(places) else []
         x, y, colours, dashes, _ = zip(*chart.lines, *marks, strict=True)
-        x, y = zip(*map(as_line, x, y), strict=True)
+        x, y = zip(*map(partial(as_line, width=whole.span / 40), x, y), strict=True)
         self._lines.data = {
             "x": [np.asarray(each, np.float32) for each in x],
             "y": [np.asarray(each, np.float32) for each in y],

@@ -17,6 +17,7 @@ from tdlab.playback.history import History
 from tdlab.playback.player import Player, Progress, Stage
 from tdlab.playback.work import INSPECT_TAB, SHARE_TAB, STUDY_TAB, StudyChoices, Work
 
+RACE_STARTED_AGAIN = "It started again, as a race cannot be changed on the way. Undo goes back."
 CHANGES_DROPPED = "The run started again, without its changes and actions. Undo brings them back."
 
 
@@ -173,6 +174,8 @@ class Session:
         remark = CHANGES_DROPPED if old.experiment.events else ""
         if reason and self._goes_on:
             remark = f"The run started again, as {reason}. Undo goes back."
+        elif old.experiment.rivals and old.furthest:
+            remark = RACE_STARTED_AGAIN
         new = replace(old, experiment=experiment, position=0, furthest=0, **also)
         self._add(_edited(replace(new, playing=old.tab != STUDY_TAB)))
         self._load(old, remark, branch=old.at_a_fork)

@@ -26,9 +26,9 @@ def lowest_worth_showing(values: NDArray[Any], highest: float) -> float:
     return min(3 * float(np.quantile(values, 0.1, method="lower")), -highest) or -math.inf
 
 
-def as_line(x: Any, y: Any) -> tuple[Any, Any]:
+def as_line(x: Any, y: Any, width: float = 0.5) -> tuple[Any, Any]:
     """A line of one point would not show, so that becomes a short dash."""
-    return (x, y) if len(x) != 1 else (np.array([x[0] - 0.25, x[0] + 0.25]), np.repeat(y, 2))
+    return (x, y) if len(x) != 1 else (x[0] + np.array([-width, width]) / 2, np.repeat(y, 2))
 
 
 class Binner:
