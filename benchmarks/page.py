@@ -1,5 +1,6 @@
 """The page in headless Chromium, with the server and the browser on the same machine."""
 
+import contextlib
 import os
 import re
 import statistics
@@ -33,6 +34,19 @@ WATCH = """element => {
     addEventListener(name, (event) => { window.released = event.timeStamp }, true)
   }
 }"""
+
+# Notes when the status line first shows an episode being played.
+FIRST_MOVE = """
+const inside = (root) => root.querySelector(".status")
+  ?? [...root.querySelectorAll("*")].reduce((found, {shadowRoot}) => (
+    found ?? (shadowRoot && inside(shadowRoot))), null)
+let line
+const look = () => {
+  line ??= inside(document)
+  if (/Playing.*Episode [1-9]/.test(line?.textContent)) window.firstMove = performance.now()
+  else setTimeout(look, 25)
+}
+look()"""
 
 
 def report(measure, result):
@@ -179,19 +193,26 @@ def rerunning(browser, server):
         report(f"slider release to the new run's first frame, {name}", spread(delays))
 
 
+def _until_moving(browser, server):
+    tab = Tab(browser, server.url, script=FIRST_MOVE)  # a new profile, so nothing is cached
+    moment = tab.page.wait_for_function(
+        "window.firstMove", polling=200, timeout=90_000
+    ).json_value()
+    tab.close()
+    time.sleep(2.5)  # for the server to tidy up
+    return moment / 1000
+
+
 def opening(browser, server):
-    delays = []
-    for _ in range(REPEATS):
-        tab = Tab(browser, server.url)  # a new profile, so nothing is cached
-        tab.status.evaluate(WATCH)
-        tab.wait_for(r"Episode [1-9]\d")
-        changes = tab.page.evaluate("changes")
-        delays.append(next(at for at, text in changes if "Playing" in text and " 0 of" not in text))
-        tab.close()
-    report(
-        "opening the page to a moving agent, empty browser cache",
-        spread([d / 1000 for d in delays]),
-    )
+    """OTHER_TDLAB names the `tdlab` command of another version, to be timed in turn with this."""
+    with contextlib.ExitStack() as stack:
+        servers = {"": server}
+        if other := os.environ.get("OTHER_TDLAB"):
+            command = other, "serve", "--no-browser"
+            servers[", the other version"] = stack.enter_context(Server(command))
+        rounds = [[_until_moving(browser, each) for each in servers.values()] for _ in range(8)]
+    for name, delays in zip(servers, zip(*rounds[1:], strict=True), strict=True):
+        report(f"opening the page to a moving agent, empty browser cache{name}", spread(delays))
 
 
 def racing(browser, server):

@@ -55,9 +55,9 @@ def main(sizes):
             equal = [each for name in METHODS for each in as_accurate(problem, name, exact)]
             rough = [partial(problem.solve, each, epsilon=1e-9, max_iter=10**4) for each in METHODS]
             measures = (partial(seconds, each) for each in (ours, *rough, *equal))
-            fast, *slow = side_by_side(*measures, repeats=5 if size < 200 else 1)
+            fast, *slow = side_by_side(*measures, repeats=5 if size < 200 else 2)
             ratios = min(slow[2:]) / fast, min(slow[:2]) / fast
-            cells.append(f"{fast * 1e3:.3g} ms; {ratios[0]:.1f}× ({ratios[1]:.1f}×)")
+            cells.append(f"{fast * 1e3:,.0f} ms; {ratios[0]:.1f}× ({ratios[1]:.1f}×)")
         row(f"{size}×{size}", *cells)
 
 

@@ -11,7 +11,7 @@ from tdcore.exact.sweeps import look_further, settle
 
 STRETCH = 4096  # steps over which rounding may pile up
 WORTH_SORTING = 300  # states
-FOLLOWING_SWEEPS, CHECKING_SWEEPS = 20, 300
+FOLLOWING_SWEEPS, CHECKING_SWEEPS = 20, 1000
 
 
 def work_backwards(model: Model, gamma: float, horizon: int) -> tuple[Values, Values]:
