@@ -144,6 +144,8 @@ def test_a_lesson_keeps_only_its_curves_in_view():
     view, names = CurveView(print, print), ("length", "return", "exploration", "error")
     view.show_only(["error"])
     view.show(charts_of(*names[:3]))
+    assert figures(view) == []  # until the grid has been painted
+    view.reveal()
     assert [each.title.text for each in figures(view)] == ["return"]
     view.show(charts_of(*names, y=7))
     assert [each.title.text for each in figures(view)] == ["error"]
@@ -168,6 +170,7 @@ def test_emphasis_reaches_plots_that_are_drawn_and_those_to_come():
         return drawn(figure, "width"), figure.yaxis[0].major_label_text_font_size
 
     view, cell = CurveView(print, print), CellView(print)
+    view.reveal()
     for each in (view, cell):
         each.show(charts_of("length", "return", "exploration"))
         each.emphasise(True)
