@@ -1,17 +1,15 @@
-"""Every agent on a small and a large lake, the lake practical, and the solver."""
+"""Every agent on a small and a large lake, and the lake practical."""
 
 import statistics
 import time
 from functools import partial
 
 import gymnasium as gym
-import numpy as np
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
 import bare_loop
 import tdcore as td
-from plain_loops import Plain, value_iteration
-from tdcore.backend.kernels import Kernel
+from plain_loops import Plain
 
 RATES = {"alpha": 0.1, "epsilon": 0.1}
 GAMMA, REPEATS = 0.99, 5
@@ -139,22 +137,7 @@ def practical():
         report(f"the practical, {kind.title}", fast, slow)
 
 
-def solving():
-    Kernel.always_compiled = True
-    lake = td.worlds.FrozenLake(size=100, holes=0.02, slippery=True)
-    open_grid = td.worlds.from_text(["S" + "F" * 99, *98 * ["F" * 100], "F" * 99 + "G"], slip=2 / 3)
-    for title, world in [("2% holes", lake), ("no holes", open_grid)]:
-        solve = partial(td.solve, world, gamma=GAMMA)
-        exact = solve().v
-        # The plain loop need only be right to 1e-9 in all, which is less than `solve` promises.
-        plain = partial(value_iteration, world.table, GAMMA, 1e-9 * (1 - GAMMA))
-        np.testing.assert_allclose(plain(), exact, atol=2e-9)
-        fast, slow = median(lambda _, solve=solve: seconds(solve)), seconds(plain)
-        report(f"solving a slippery 100×100 grid, {title}", fast, slow)
-
-
 if __name__ == "__main__":
     every_agent()
     print("\n| job | tdcore | plain | ratio |\n|---|---|---|---|")
     practical()
-    solving()

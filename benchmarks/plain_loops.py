@@ -114,14 +114,3 @@ class Plain:
             z[here] += 1
             table += self.alpha * (r + self.gamma * future * (not ended) - table[here]) * z
             z *= decay
-
-
-def value_iteration(table, gamma, tolerance):
-    v = np.zeros(table.states)
-    chance, following, reward = map(np.array, (table.probability, table.next_state, table.reward))
-    goes_on = ~table.terminated
-    while True:
-        new = (chance * (reward + gamma * goes_on * v[following])).sum(axis=2).max(axis=1)
-        if np.abs(new - v).max() < tolerance:
-            return new
-        v = new
