@@ -36,8 +36,9 @@ class Step(NamedTuple):
 
 STATUS_FIELDS = [
     ("alpha", float),  # in this episode
-    ("exploration", float),  # in this episode: ε, or the temperature of a softmax
+    ("exploration", float),  # in this episode: ε, the temperature of a softmax, or UCB's c
     ("value_limit", float),  # a value beyond this has diverged
+    ("writes", int),  # of values, in the whole run
     ("diverged", bool),
 ]
 
@@ -48,6 +49,7 @@ ELSEWHERE = {
     "alpha": "learner.now.alpha",
     "epsilon": "learner.now.exploration",
     "temperature": "learner.now.exploration",
+    "actions": "actions_of(learner, state), from tdcore.policies",
     "exploration": "learner.now.exploration",
     "v": "learner.tables[V, state, 0], with V from tdcore.learner",
     "rng": "learner.random",
@@ -62,10 +64,13 @@ class Learner(NamedTuple):
     tables: NDArray[np.float64]  # indexed by Q, V, Q1 or Q2; `q` is a view of the first
     counts: NDArray[np.int64]  # updates of each entry of `tables`; empty unless α = 1/N
     visits: NDArray[np.int64]  # how often each action has been taken in each state
-    action_counts: NDArray[np.int64]  # state s offers actions 0 … action_counts[s] − 1
+    action_counts: NDArray[np.int64]  # how many each state offers; `actions_of` says which
+    menus: NDArray[np.int64]  # as `World.menus`
     gamma: float
     learns_v: bool
     softmax: bool
+    ucb: bool
+    n0: float  # if it is not 0, ε = N₀ / (N₀ + N(s))
     target_epsilon: float  # ON_POLICY if the target policy is the behaviour policy
     policy: NDArray[np.float64]  # π(a|s) of an agent that follows a fixed policy
     settings: Any  # a record of the agent's own numbers, such as `n`; a choice is its index
@@ -144,6 +149,7 @@ def write(learner: Learner, table: int, state: int, action: int, new: float) -> 
     """Every change to a learned value passes through here."""
     note(learner, "write", table, state, action, new)
     learner.tables[table, state, action] = new
+    learner.now.writes += 1
     if not abs(new) <= learner.now.value_limit:
         learner.now.diverged = True
 

@@ -113,14 +113,38 @@ class Exponential(Schedule):
         return np.maximum(self.start * self.decay ** np.asarray(episode), self.floor)
 
 
-class InverseCount(Schedule):
+class Counted(Schedule):
+    """It falls with a count of visits, and not with the episodes."""
+
+    def __call__(self, episode: ArrayLike) -> NDArray[np.float64]:
+        """NaN, since an episode has no single value."""
+        return np.full(np.shape(episode), np.nan)[()]
+
+
+class InverseCount(Counted):
     """α = 1/N(s, a), which makes each value the plain average of its targets."""
 
     title = "1/N(s, a): a sample average"
 
-    def __call__(self, episode: ArrayLike) -> NDArray[np.float64]:
-        """NaN, since an episode has no single step size."""
-        return np.full(np.shape(episode), np.nan)[()]
+
+class StateCount(Counted):
+    """ε = N₀ / (N₀ + N(s)), where N(s) counts the actions taken in that state so far."""
+
+    title = "By state: N₀ / (N₀ + N(s))"
+    n0 = Number(
+        100.0,
+        bounds=(1e-6, 1e9),
+        softbounds=(1, 100_000),
+        label="half-way visits N₀",
+        doc="After N₀ visits to a state, ε has fallen to a half there.",
+    )
+
+    def __init__(self, n0: float = n0.default, **others: Any) -> None:
+        super().__init__(n0=n0, **others)
+
+    @property
+    def limit(self) -> float:
+        return 0.0
 
 
 SCHEDULES: dict[str, type[Schedule]] = {
@@ -129,27 +153,30 @@ SCHEDULES: dict[str, type[Schedule]] = {
     "linear": Linear,
     "exponential": Exponential,
     "inverse-count": InverseCount,
+    "state-count": StateCount,
 }
 
 
 class Rate(Setting):
     """A setting that follows a schedule, and stays between 0 and `most`."""
 
-    __slots__ = ("most", "per_pair")
+    __slots__ = ("counted", "most")
 
     def __init__(
-        self, default: Any, *, most: float = 1, per_pair: bool = False, **others: Any
+        self, default: Any, *, most: float = 1, counted: type[Counted] | None = None, **others: Any
     ) -> None:
-        self.most, self.per_pair = most, per_pair
+        self.most, self.counted = most, counted
         others.setdefault("tunable", True)
         super().__init__(default, **others)
 
     def accepts(self, kind: type[Schedule]) -> bool:
-        return self.per_pair or kind is not InverseCount
+        return kind is self.counted or not issubclass(kind, Counted)
 
     def allowed(self) -> str:
-        schedule = "a schedule" if self.per_pair else "a per-episode schedule"
-        return f"a number from 0 to {self.most:,.0f}, or {schedule} in that range"
+        counted = f", or {self.counted.__name__}" if self.counted else ""
+        return (
+            f"a number from 0 to {self.most:,.0f}, or a per-episode schedule in that range{counted}"
+        )
 
     def clean(self, value: Any) -> Schedule:
         schedule = value if isinstance(value, Schedule) else Constant(value)

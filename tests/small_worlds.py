@@ -1,5 +1,7 @@
 """Worlds small enough to work out by hand, random ones, and users' agents."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from tdcore.agents import ControlAgent, QLearning, TDPrediction
@@ -25,6 +27,18 @@ class OwnPrediction(TDPrediction):
     choose = staticmethod(_go_right)
 
 
+def padded(table):
+    """Its outcomes as arrays of (states, actions, outcomes), with chance 0 where there are fewer."""
+    given = table.outcomes
+    places = np.arange(len(given.state)) - table.firsts[given.state * table.actions + given.action]
+    dense = SimpleNamespace(**vars(table), action_counts=table.offered.sum(axis=1))
+    for name, column in given._asdict().items():
+        array = np.zeros((table.states, table.actions, places.max() + 1), column.dtype)
+        array[given.state, given.action, places] = column
+        setattr(dense, name, array)
+    return dense
+
+
 def deterministic(*states):
     """Each state is a list with one (next state, reward, terminated) for each action."""
     next_state, reward, terminated = np.moveaxis(np.array(states, float)[:, :, None], -1, 0)
@@ -41,19 +55,22 @@ def bandit(*rewards):
     return deterministic([(0, reward, True) for reward in rewards])
 
 
-def random_world(seed, states=6, actions=4, noise=0.3):
-    """Stochastic, with several starts, uneven action counts and some terminal transitions."""
+def random_world(seed, states=6, actions=4, noise=0.3, gaps=False):
+    """Stochastic, with several starts, uneven action counts and some terminal transitions.
+
+    With `gaps`, a state's actions are any of the world's, and not just the first few.
+    """
     random = np.random.default_rng(seed)
     shape = (states, actions, 3)
     terminated = random.random(shape) < 0.12
     terminated[0, 0, 0] = True
-    table = Table(
-        probability=random.dirichlet(np.ones(3), shape[:2]),
-        next_state=random.integers(states, size=shape),
-        reward=random.normal(size=shape),
-        terminated=terminated,
-        start=random.dirichlet(np.ones(states)),
-        action_counts=random.integers(2, actions + 1, states),
-        reward_noise=noise * (random.random(shape) < 0.3),
-    )
+    probability = random.dirichlet(np.ones(3), shape[:2])
+    next_state, reward = random.integers(states, size=shape), random.normal(size=shape)
+    start = random.dirichlet(np.ones(states))
+    offered = np.arange(actions) < random.integers(2, actions + 1, states)[:, None]
+    noisy = noise * (random.random(shape) < 0.3)
+    if gaps:
+        offered[1:] = random.permuted(offered[1:], axis=1)
+    parts = probability, next_state, reward, terminated, start
+    table = Table(*parts, offered=offered, reward_noise=noisy)
     return TabularWorld(table, goals=range(states))

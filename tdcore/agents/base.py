@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from tdcore.backend.authorship import is_built_in
 from tdcore.backend.records import Record, record
-from tdcore.learner import ON_POLICY, AdvisingRecord, Learner, Step
-from tdcore.policies import draw_action
-from tdcore.schedules import LARGEST, Constant, Harmonic, InverseCount, Rate, Schedule
+from tdcore.learner import ON_POLICY, AdvisingRecord, Learner, Q, Step, V
+from tdcore.policies import best_values, draw_action
+from tdcore.schedules import LARGEST, Constant, Harmonic, InverseCount, Rate, Schedule, StateCount
 from tdcore.settings import Choice, Integer, Number, Setting, Settings, Switch
 from tdcore.worlds import World
 
 
 def step_size(default: Schedule) -> Rate:
     doc = "How far each update moves a value toward its target."
-    return Rate(default, per_pair=True, label="Step size α", doc=doc)
+    return Rate(default, counted=InverseCount, label="Step size α", doc=doc)
 
 
 PAGE_N, PAGE_PLANNING_STEPS = 512, 200
@@ -51,7 +51,29 @@ def _follow_conventions(kind: type) -> None:
             setting.assume(page_limit=PAGE_N)
 
 
+class InitialValues(Number):
+    """One number, or a table that is kept as tuples."""
+
+    __slots__ = ()
+
+    def allowed(self) -> str:
+        return f"{super().allowed()}, or a table of those: by state, or by state and action"
+
+    def clean(self, value: Any) -> Any:
+        if np.ndim(value) == 0:
+            return super().clean(value)
+        table = np.array(value, float)
+        given = table[table != -np.inf]  # which a solution's q has for a barred action
+        if table.ndim > 2 or not table.size or not (np.abs(given) <= self.bounds[1]).all():
+            raise ValueError
+        return tuple(map(tuple, table.tolist()) if table.ndim == 2 else table.tolist())
+
+
 class Agent(Settings):
+    chapter: ClassVar[int] = 6  # of the book, by which menus are grouped
+    learns_q: ClassVar[bool] = True  # otherwise that table holds preferences
+    # If it is given, `first_state(learner)` says where each training episode begins.
+    first_state: ClassVar[Any] = None
     # True if A′ is chosen before the update and then taken, as in SARSA.
     chooses_before_update: ClassVar[bool] = False
     # The targets for Q and for V in TeX, which the inspector shows above a step's numbers.
@@ -60,7 +82,7 @@ class Agent(Settings):
     why_no_update: ClassVar[str] = ""  # what it says of a step that changed no value
     source: ClassVar[Any] = None  # the `Source` that a user's agent came from
 
-    initial_q = Number(
+    initial_q = InitialValues(
         0.0,
         bounds=(-1e9, 1e9),
         softbounds=(-10, 20),
@@ -138,23 +160,43 @@ class Agent(Settings):
         return False
 
     def schedules(self) -> dict[str, Schedule]:
-        """`alpha`, and `epsilon` or `temperature` if the agent explores."""
+        """`alpha`, and `epsilon`, `temperature` or `ucb` if the agent explores."""
         raise NotImplementedError
 
     def fixed_policy(self, world: World, gamma: float) -> NDArray[np.float64] | None:
         """π(a|s), if the agent follows a policy that it does not learn."""
         return None
 
+    def behaviour(
+        self, policy: NDArray[np.float64], offered: NDArray[np.bool_]
+    ) -> NDArray[np.float64]:
+        """b(a|s), given its fixed policy."""
+        return policy
+
     def new_memory(self, world: World, horizon: int) -> Any:
         """What the rule finds in `learner.memory`: an array, or a named tuple of them."""
         return ()
 
+    def initial_values(self, world: World) -> NDArray[np.float64]:
+        """`initial_q`, as (states, actions). It is 0 where a table has nothing to say."""
+        given, shape = np.array(self.initial_q), world.offered.shape
+        if given.shape not in ((), shape[:1], shape):
+            raise ValueError(
+                f"initial_q has the shape {given.shape}, but this world needs {shape[:1]} or {shape}"
+            )
+        table = np.broadcast_to(given[:, None] if given.ndim == 1 else given, shape)
+        for state, action in np.argwhere(np.isinf(table) & world.offered)[:1]:
+            raise ValueError(f"initial_q is -inf for action {action}, which state {state} has")
+        return np.where(np.isinf(table), 0.0, table)
+
     def initial_tables(self, world: World, random: np.random.Generator) -> NDArray[np.float64]:
-        values = np.full((1 + self.learns_v, world.states, world.actions), self.initial_q)
+        values = np.array([self.initial_values(world)] * (1 + self.learns_v))
         if self.initial_noise:
             noise = self.initial_noise
             values[0] += random.uniform(-noise, noise, values.shape[1:])
             values[1:] = values[0]  # no further draws, so that learning V leaves Q as it was
+        if self.learns_v and np.ndim(self.initial_q) == 2:
+            values[V, :, 0] = best_values(values[Q], world.offered)
         return values
 
     def rates(self, episodes: ArrayLike) -> list[NDArray[np.float64]]:
@@ -166,11 +208,18 @@ class Agent(Settings):
     def averages(self) -> bool:
         return isinstance(self.schedules()["alpha"], InverseCount)
 
+    @property
+    def n0(self) -> float:
+        """That of a per-state ε, or else 0."""
+        epsilon = self.schedules().get("epsilon")
+        return float(epsilon.n0) if isinstance(epsilon, StateCount) else 0.0
+
     def fixed_differences(self, other: "Agent") -> list[str]:
         """What keeps a learner from going on as `other`: anything that shapes its memory."""
         if type(other) is not type(self):
             return ["the kind of agent"]
         fixed = ["alpha, to or from 1/N"] if self.averages != other.averages else []
+        fixed += ["epsilon, to or from one by state"] if bool(self.n0) != bool(other.n0) else []
         for name, setting in self.declared().items():
             ours, theirs = getattr(self, name), getattr(other, name)
             switched = ours is None or theirs is None
@@ -180,7 +229,7 @@ class Agent(Settings):
 
     def numbers(self) -> Any:
         """What the rule finds in `learner.settings`."""
-        kinds = {Integer: int, Number: float, Switch: bool, Choice: int}
+        kinds = {Integer: int, Number: float, InitialValues: float, Switch: bool, Choice: int}
         declared = {name: each for name, each in self.declared().items() if type(each) in kinds}
         fields = [(name, kinds[type(each)]) for name, each in declared.items()]
         numbers = record(fields, Record if is_built_in(type(self)) else AdvisingRecord)
@@ -188,8 +237,8 @@ class Agent(Settings):
             value = getattr(self, name)
             if type(setting) is Choice:
                 value = list(setting.options).index(value)
-            unset = math.nan if type(setting) is Number else 0
-            setattr(numbers, name, unset if value is None else value)
+            unset = math.nan if kinds[type(setting)] is float else 0
+            setattr(numbers, name, unset if value is None or isinstance(value, tuple) else value)
         return numbers
 
 
@@ -201,6 +250,7 @@ class ControlAgent(Agent):
     alpha = step_size(Harmonic(10))
     epsilon = Rate(
         Harmonic(10),
+        counted=StateCount,
         label="Exploration ε",
         doc="The chance of taking a random action instead of a best one.",
     )
@@ -211,18 +261,31 @@ class ControlAgent(Agent):
         label="Temperature τ",
         doc="Softmax takes each action with a chance in proportion to exp(Q / τ).",
     )
+    ucb = Rate(
+        None,
+        most=LARGEST,
+        switch=("UCB instead of ε-greedy", Constant(2)),
+        label="Confidence c",
+        doc="UCB takes the action with the highest Q + c √(ln t / N), and untried ones first.",
+    )
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(**values)
+        if self.temperature and self.ucb:
+            raise ValueError("an agent explores by temperature or by ucb, so give only one")
 
     @property
     def target(self) -> float:
         return 0.0 if self.greedy_target else ON_POLICY
 
     def schedules(self) -> dict[str, Schedule]:
-        if self.temperature is None:
-            return {"alpha": self.alpha, "epsilon": self.epsilon}
-        return {"alpha": self.alpha, "temperature": self.temperature}
+        way = "temperature" if self.temperature else "ucb" if self.ucb else "epsilon"
+        return {"alpha": self.alpha, way: getattr(self, way)}
 
     def relevant(self) -> list[str]:
-        return [name for name in super().relevant() if name != "epsilon" or not self.temperature]
+        ways = {"epsilon", "temperature", "ucb"}
+        idle = set() if "epsilon" in self.schedules() else ways - self.schedules().keys()
+        return [name for name in super().relevant() if name not in idle]
 
 
 class TwoPolicyAgent(ControlAgent):

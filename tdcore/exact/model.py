@@ -21,9 +21,9 @@ class Rows(NamedTuple):
 
     starts: Any
     next_states: Any
-    action_counts: Any
+    action_ends: Any  # one past each state's last action
     chances: Values
-    reward: Values
+    reward: Values  # −inf where an action is barred
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +43,14 @@ class Model:
     @classmethod
     def of(cls, table: Table) -> Self:
         # Scaled as in sampling, since a table's chances may be off by its tolerance.
-        total = np.where(table.offered, table.probability.sum(axis=2), np.inf)[..., None]
-        chance = table.probability / total
-        kept = np.flatnonzero(chance * ~table.terminated)
-        places = kept // chance.shape[2], table.next_state.ravel()[kept]
-        onward = scipy.sparse.csr_array(
-            (chance.ravel()[kept], places), (table.offered.size, table.states)
-        )
-        reward, stake, ending = (
-            np.einsum("sak,sak->sa", chance, x)
-            for x in (table.reward, np.abs(table.reward), table.terminated)
-        )
+        given = table.outcomes
+        chance = given.probability / table.totals.ravel().repeat(np.diff(table.firsts))
+        paid, ends = chance * given.reward, chance * given.terminated
+        reward, stake, ending = map(table.by_pair, (paid, np.abs(paid), ends))
+        entries = chance - ends, given.next_state.astype(np.int32), table.firsts.astype(np.int32)
+        onward = scipy.sparse.csr_array(entries, (table.offered.size, table.states))
+        onward.eliminate_zeros()
+        onward.sum_duplicates()
         return cls(onward, reward, stake, ending, table.offered, table.start)
 
     @property
@@ -163,9 +160,10 @@ class Model:
 
     @cached_property
     def rows(self) -> Rows:
-        onward, counts = self.onward, self.offered.sum(axis=1)
-        indices = (each.astype(np.uint32) for each in (onward.indptr, onward.indices, counts))
-        return Rows._make([*indices, onward.data, np.array(self.reward, order="C")])
+        onward, ends = self.onward, self.offered.shape[1] - self.offered[:, ::-1].argmax(axis=1)
+        indices = (each.astype(np.uint32) for each in (onward.indptr, onward.indices, ends))
+        reward = np.array(np.where(self.offered, self.reward, -np.inf), order="C")
+        return Rows._make([*indices, onward.data, reward])
 
 
 def advantages(

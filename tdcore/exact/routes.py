@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tdcore.policies import greedy_mask
 from tdcore.worlds import World
-from tdcore.worlds.table import TOLERANCE
+from tdcore.worlds.table import TOLERANCE, Table
 
 UNDECIDED = -1
 PATIENCE = 30  # steps that a policy may take for each step of its route
@@ -27,7 +27,7 @@ class Outcomes(NamedTuple):
 def greedy_route(world: World, q: NDArray[np.float64], start: int | None = None) -> list[int]:
     """The route of acting greedily. It stops at a state in which all the actions tie."""
     greedy = greedy_mask(q, world.offered)
-    undecided = (greedy == world.offered).all(axis=1) & (world.table.action_counts > 1)
+    undecided = (greedy == world.offered).all(axis=1) & (world.action_counts > 1)
     return route(world, np.where(undecided, UNDECIDED, greedy.argmax(axis=1)), start)
 
 
@@ -37,13 +37,10 @@ def route(world: World, policy: NDArray[np.int64], start: int | None = None) -> 
     If it has no such way, or gets there only by accident, each step takes its likeliest outcome,
     until the episode ends or a state comes round again.
     """
-    table, taken = world.table, (np.arange(world.states), policy)
-    chance = table.probability[taken] * (policy != UNDECIDED)[:, None]
-    outcomes = Outcomes(
-        chance, table.next_state[taken], table.reward[taken], table.terminated[taken]
-    )
-    start = int(table.start.argmax()) if start is None else start
-    if chance.shape[1] > 1:
+    table = world.table
+    outcomes = _outcomes_under(table, policy)
+    chance, start = outcomes.chance, int(table.start.argmax()) if start is None else start
+    if table.draws:
         usable = (chance > 0) & (~outcomes.ends | world.goals[outcomes.following])
         toward = _toward_goal(world, outcomes, usable)
         way = _follow(outcomes, chance + usable * (outcomes.following == toward[:, None]), start)
@@ -54,6 +51,15 @@ def route(world: World, policy: NDArray[np.int64], start: int | None = None) -> 
         ):
             return way
     return _follow(outcomes, chance, start)
+
+
+def _outcomes_under(table: Table, policy: NDArray[np.int64]) -> Outcomes:
+    decided = np.asarray(policy) != UNDECIDED
+    pairs = np.arange(table.states) * table.actions + policy * decided
+    counts = np.diff(table.firsts)[pairs] * decided
+    listed = np.arange(max(counts.max(), 1)) < counts[:, None]
+    taken = table.outcomes.only((table.firsts[pairs, None] + np.arange(listed.shape[1])) * listed)
+    return Outcomes(taken.probability * listed, taken.next_state, taken.reward, taken.terminated)
 
 
 def _follow(outcomes: Outcomes, preference: Any, state: int) -> list[int]:

@@ -74,9 +74,9 @@ def _viewed(arrays: tuple[Any, ...]) -> tuple[Any, ...]:
 def _backup(rows: Any, gamma: float, v: Any, state: int) -> tuple[float, int]:
     """maxₐ [r + γ Σ p v(s′)], and the row of the first action that has it."""
     stop_point_in_python()
-    starts, next_states, counts, chances, reward = rows
+    starts, next_states, action_ends, chances, reward = rows
     best, best_row = -np.inf, _unsigned(0)
-    for action in range(counts[state]):
+    for action in range(action_ends[state]):
         row, future = _unsigned(state * reward.shape[1] + int(action)), 0.0
         for entry in range(starts[row], starts[_unsigned(row + 1)]):
             future += chances[entry] * v[next_states[entry]]

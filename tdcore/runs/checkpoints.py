@@ -21,12 +21,23 @@ MOST_COPIES = 128
 MOST_BYTES = 120_000_000
 
 
+def _own_state(machine: Machine) -> list[Any]:
+    """The parts of a world that keeps a generator, as only one that changes as it is played does."""
+    parts = list(machine.world) if isinstance(machine.world, tuple) else []
+    return parts if any(isinstance(each, np.random.Generator) for each in parts) else []
+
+
+def _generators(machine: Machine) -> list[np.random.Generator]:
+    parts = machine.learner.random, machine.tester.random, *_own_state(machine)
+    return [each for each in parts if isinstance(each, np.random.Generator)]
+
+
 def changeable_arrays(machine: Machine) -> tuple[list[Any], bool]:
     """The arrays, and whether they hold the agent's memory. An uncompiled one can keep anything."""
     learner, log = machine.learner, machine.log
     plain = is_plain(learner.memory)
     core = (learner.tables, learner.counts, learner.visits, learner.now, log.cursor, log.trail)
-    parts = leaves((core, learner.memory if plain else ()))
+    parts = leaves((core, *_own_state(machine), learner.memory if plain else ()))
     return [each for each in parts if isinstance(each, np.ndarray) and each.flags.writeable], plain
 
 
@@ -45,15 +56,15 @@ class Checkpoint(NamedTuple):
             machine.log.cursor.steps,
             [each.copy() for each in arrays],
             [] if plain else [copy.deepcopy(machine.learner.memory)],
-            [each.random.bit_generator.state for each in (machine.learner, machine.tester)],
+            [each.bit_generator.state for each in _generators(machine)],
         )
 
     def restore(self, machine: Machine) -> Machine:
         """In place, so that whoever holds `run.q` still has the live array."""
         for live, kept in zip(changeable_arrays(machine)[0], self.arrays, strict=True):
             live[...] = kept
-        learner, tester = machine.learner, machine.tester
-        learner.random.bit_generator.state, tester.random.bit_generator.state = self.random_states
+        for random, state in zip(_generators(machine), self.random_states, strict=True):
+            random.bit_generator.state = state
         if not self.memory:
             return machine
         return machine.with_learner(memory=copy.deepcopy(self.memory[0]))

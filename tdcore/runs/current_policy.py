@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tdcore.backend.watchdog import watched
 from tdcore.learner import ON_POLICY, detached
-from tdcore.policies import epsilon_greedy_probabilities, softmax_probabilities
+from tdcore.policies import epsilon_greedy_probabilities, softmax_probabilities, upper_bounds
 from tdcore.runs.situation import Situation
 
 
@@ -18,6 +18,12 @@ def _latest_episode(now: Situation) -> int:
 def rates(now: Situation) -> dict[str, float]:
     episode = _latest_episode(now)
     return {name: float(each(episode)) for name, each in now.agent.schedules().items()}
+
+
+def bounds(now: Situation, states: Any) -> NDArray[np.float64]:
+    learner = now.machine.learner
+    found = upper_bounds(learner.q[states], learner.visits[states], rates(now)["ucb"])
+    return np.where(now.world.offered[states], found, -np.inf)
 
 
 def probabilities(now: Situation, states: Any, target: bool) -> NDArray[np.float64]:
@@ -31,7 +37,13 @@ def probabilities(now: Situation, states: Any, target: bool) -> NDArray[np.float
             "sample_actions draws from it"
         )
     if len(learner.policy):
-        return learner.policy[states].copy()
+        policy = learner.policy[states].copy()
+        return policy if target else now.agent.behaviour(policy, offered)
+    if learner.ucb:
+        return epsilon_greedy_probabilities(bounds(now, states), offered, 0.0)
+    if learner.n0:
+        visits = learner.visits[states].sum(axis=-1, keepdims=True)
+        return epsilon_greedy_probabilities(q, offered, learner.n0 / (learner.n0 + visits))
     if learner.softmax:
         return softmax_probabilities(q, offered, rates(now)["temperature"])
     return epsilon_greedy_probabilities(q, offered, rates(now)["epsilon"])

@@ -11,12 +11,14 @@ from tdcore.agents import Agent
 from tdcore.backend.authorship import is_built_in
 from tdcore.backend.marks import compilable, non_negative, python_only
 from tdcore.learner import DIVERGENCE, NO_ACTION, Learner, Step, note
+from tdcore.policies import actions_of
 from tdcore.runs.spare_arrays import Spares, put_back, set_aside, with_own_objects
 from tdcore.worlds.base import Dynamics
 
 CURSOR_FIELDS = [
     ("steps", int),  # taken in the whole run
     ("episode", int),  # the one under way, so also the number finished
+    ("forgotten", int),  # episodes that the history no longer holds
     ("successes", int),
     ("length", int),  # of that episode so far
     ("state", np.int64),
@@ -24,6 +26,8 @@ CURSOR_FIELDS = [
     ("total", float),
     ("discounted_total", float),
     ("discount", float),  # γ to the power `length`
+    ("optimal_actions", int),
+    ("regret", float),
 ]
 
 
@@ -41,6 +45,8 @@ class History(NamedTuple):
     success: NDArray[np.bool_]
     test_total: NDArray[np.float64]  # these two are empty unless there are test episodes
     test_discounted_total: NDArray[np.float64]
+    optimal_actions: NDArray[np.float64]  # a share; these two are empty unless the run is judged
+    regret: NDArray[np.float64]
     opened_left: NDArray[np.bool_]  # the episode began with action 0
     alpha: NDArray[np.float64]
     exploration: NDArray[np.float64]
@@ -51,6 +57,7 @@ class Log(NamedTuple):
     history: History
     trail: NDArray[np.uint32]  # a ring of the latest states; its length is a power of two
     goals: NDArray[np.bool_]  # terminating in one of these states is a success
+    regrets: NDArray[np.float64]  # v* − q* for each pair, if the run is judged
     spares: Spares  # for test episodes of a user's agent
 
 
@@ -80,6 +87,7 @@ class Rule(NamedTuple):
     learn: Callable[[Learner, Step], None]
     choose: Callable[[Learner, int], int]
     choose_in_test: Callable[[Learner, int], int]
+    first_state: Callable[[Learner], int] | None
     chooses_before_update: bool
     has_own_policy: bool
     trusted: bool
@@ -89,7 +97,7 @@ class Rule(NamedTuple):
         kind = type(agent)
         in_test = kind.choose if agent.is_tested_by_choosing else kind.choose_in_test
         facts = kind.chooses_before_update, agent.has_own_policy, is_built_in(kind)
-        return cls(kind.learn, kind.choose, in_test, *facts)
+        return cls(kind.learn, kind.choose, in_test, kind.first_state, *facts)
 
 
 class Loop(NamedTuple):
@@ -97,6 +105,7 @@ class Loop(NamedTuple):
     drive: Callable[[Machine, int, int], Progress]
     feed: Callable[[Machine, Step], Progress]
     take: Callable[[Machine, Step, bool], None]
+    first_state: Callable[[Any, Learner], int]
 
 
 @python_only
@@ -112,12 +121,18 @@ def leave_mark(cursor: Any, trail: NDArray[np.uint32], state: int) -> None:
 
 
 @compilable
+def entry_of(cursor: Any, episode: int) -> int:
+    """Its place in the history."""
+    return non_negative(episode - cursor.forgotten)
+
+
+@compilable
 def open_episode(log: Log, now: Any, state: int) -> None:
     cursor = log.cursor
     cursor.state, cursor.action = state, NO_ACTION
     cursor.total, cursor.discounted_total, cursor.discount = 0.0, 0.0, 1.0
-    now.alpha = log.history.alpha[cursor.episode]
-    now.exploration = log.history.exploration[cursor.episode]
+    entry = entry_of(cursor, cursor.episode)
+    now.alpha, now.exploration = log.history.alpha[entry], log.history.exploration[entry]
     leave_mark(cursor, log.trail, state)
 
 
@@ -131,7 +146,7 @@ def discounted(discount: float, gamma: float) -> float:
 def keep_score(log: Log, gamma: float, step: Step) -> None:
     cursor, history = log.cursor, log.history
     if cursor.length == 0:
-        history.opened_left[cursor.episode] = step.action == 0
+        history.opened_left[entry_of(cursor, cursor.episode)] = step.action == 0
     cursor.state, cursor.action = step.next_state, step.next_action
     cursor.steps += 1
     cursor.length += 1
@@ -141,12 +156,35 @@ def keep_score(log: Log, gamma: float, step: Step) -> None:
     leave_mark(cursor, log.trail, step.next_state)
 
     if step.terminated or step.truncated:
-        history.length[cursor.episode] = cursor.length
-        history.total[cursor.episode] = cursor.total
-        history.discounted_total[cursor.episode] = cursor.discounted_total
-        history.terminated[cursor.episode] = step.terminated
+        entry = entry_of(cursor, cursor.episode)
+        history.length[entry] = cursor.length
+        history.total[entry] = cursor.total
+        history.discounted_total[entry] = cursor.discounted_total
+        history.terminated[entry] = step.terminated
         cursor.episode += 1
         cursor.length = 0
+
+
+@compilable
+def judge(log: Log, step: Step, regret: float) -> None:
+    cursor, history = log.cursor, log.history
+    cursor.optimal_actions += regret == 0
+    cursor.regret += regret
+    if step.terminated or step.truncated:
+        entry = entry_of(cursor, cursor.episode)
+        history.optimal_actions[entry] = cursor.optimal_actions / (cursor.length + 1)
+        history.regret[entry] = cursor.regret
+        cursor.optimal_actions, cursor.regret = 0, 0.0
+
+
+@compilable
+def is_offered(learner: Learner, state: int, action: int) -> bool:
+    if learner.action_counts[state] == learner.q.shape[1]:
+        return 0 <= action < learner.q.shape[1]
+    found = False
+    for each in actions_of(learner, state):
+        found |= each == action
+    return found
 
 
 @compilable
@@ -161,13 +199,23 @@ def build_loop(rule: Rule, dynamics: Dynamics) -> Loop:
     learn, behave = compilable(rule.learn), compilable(rule.choose)
     choose_in_test = compilable(rule.choose_in_test)
     chooses_before_update, trusted = rule.chooses_before_update, rule.trusted
-    begin, move, succeeded, *_, solvable = dynamics
+    begin, move, succeeded, *_ = dynamics
+    solvable, drift, regret = dynamics.solvable, dynamics.drift, dynamics.regret
+    own_start = rule.first_state and compilable(rule.first_state)
+
+    def as_the_world_says(world: Any, learner: Learner) -> int:
+        return begin(world, learner.random)
+
+    def as_the_agent_says(_world: Any, learner: Learner) -> int:
+        return own_start(learner)  # type: ignore[misc]
+
+    first_state = compilable(as_the_agent_says if own_start else as_the_world_says)
 
     @compilable
     def offered(learner: Learner, state: int, action: int) -> int:
         if not trusted:
             require_whole(action)
-            if not 0 <= action < learner.action_counts[state]:
+            if not is_offered(learner, state, action):
                 raise BadChoice("the policy chose an action that this state does not have")
         return int(non_negative(action))
 
@@ -198,7 +246,7 @@ def build_loop(rule: Rule, dynamics: Dynamics) -> Loop:
         return Step(episode, state, action, reward, next_state, next_action, terminated, truncated)
 
     @compilable
-    def absorb(learner: Learner, log: Log, step: Step) -> None:
+    def absorb(world: Any, learner: Learner, log: Log, step: Step) -> None:
         """Learn from a step, whoever took it."""
         if not solvable:  # the largest reward is not known ahead
             learner.now.value_limit = max(learner.now.value_limit, DIVERGENCE * abs(step.reward))
@@ -206,6 +254,9 @@ def build_loop(rule: Rule, dynamics: Dynamics) -> Loop:
         learn(learner, step)
         if not trusted and not abs(learner.q[step.state, step.action]) <= learner.now.value_limit:
             learner.now.diverged = True  # the rule may have assigned to Q directly
+        if len(log.history.regret):
+            judge(log, step, regret(world, log.regrets, step.state, step.action))
+        drift(world)
         keep_score(log, learner.gamma, step)
 
     @with_own_objects
@@ -236,10 +287,11 @@ def build_loop(rule: Rule, dynamics: Dynamics) -> Loop:
     @compilable
     def close_episode(machine: Machine, episode: int, success: bool) -> None:
         log = machine.log
-        log.history.success[episode] = success
+        entry = entry_of(log.cursor, episode)
+        log.history.success[entry] = success
         log.cursor.successes += success
         if len(log.history.test_total):
-            test(machine.test_world, machine.tester, machine.horizon, log, episode)
+            test(machine.test_world, machine.tester, machine.horizon, log, entry)
 
     @compilable
     def advance(machine: Machine, step_limit: int, episode_limit: int) -> Progress:
@@ -248,9 +300,9 @@ def build_loop(rule: Rule, dynamics: Dynamics) -> Loop:
         cursor, now = log.cursor, learner.now
         while True:
             if cursor.length == 0:
-                open_episode(log, now, begin(world, learner.random))
+                open_episode(log, now, first_state(world, learner))
             step = experience(world, learner, horizon, NO_ACTION, NO_ACTION)
-            absorb(learner, log, step)
+            absorb(world, learner, log, step)
             if cursor.length == 0:
                 success = succeeded(world, log.goals, step.next_state, step.terminated)
                 close_episode(machine, step.episode, success)
@@ -263,7 +315,7 @@ def build_loop(rule: Rule, dynamics: Dynamics) -> Loop:
         learner, log = machine.learner, machine.log
         if log.cursor.length == 0:
             open_episode(log, learner.now, step.state)
-        absorb(learner, log, step)
+        absorb(machine.world, learner, log, step)
         if log.cursor.length == 0:
             close_episode(machine, step.episode, success)
 
@@ -276,10 +328,10 @@ def build_loop(rule: Rule, dynamics: Dynamics) -> Loop:
         """Take one step, with given actions."""
         world, learner, log = machine.world, machine.learner, machine.log
         if log.cursor.length == 0:
-            open_episode(log, learner.now, begin(world, learner.random))
+            open_episode(log, learner.now, first_state(world, learner))
         state = log.cursor.state
-        if action != NO_ACTION and not 0 <= action < learner.action_counts[state]:
+        if action != NO_ACTION and not is_offered(learner, state, action):
             raise ValueError(f"state {state} has no action {action}")
         return feed(machine, experience(world, learner, machine.horizon, action, next_action))
 
-    return Loop(advance, drive, feed, take)
+    return Loop(advance, drive, feed, take, first_state)

@@ -1,23 +1,23 @@
 """Setting up the arrays of a run."""
 
-import hashlib
 import math
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdcore.agents import Agent
 from tdcore.backend.authorship import is_built_in
 from tdcore.backend.records import Record, record
+from tdcore.backend.seeding import LEARNING, TESTING, restart, seeded_random
 from tdcore.backend.watchdog import watched
-from tdcore.learner import DIVERGENCE, STATUS_FIELDS, AdvisingRecord, CheckedLearner, Learner, Q
+from tdcore.learner import DIVERGENCE, STATUS_FIELDS, AdvisingRecord, CheckedLearner, Learner, Q, V
 from tdcore.runs.loop import CURSOR_FIELDS, History, Log, Machine
 from tdcore.runs.spare_arrays import spares_for
 from tdcore.settings import Integer, Number, Settings, Switch
 from tdcore.worlds import World
 
-LEARNING, TESTING = range(2)  # random streams
 PATHS_KEPT = 50
 LONGEST_TRAIL = 2**16
 
@@ -83,37 +83,44 @@ class RunSettings(Settings):
         return cls(**values)
 
 
-def _random_state(seed: int, stream: int) -> Any:
-    """A hash of the seed, as NumPy's own seeding takes longer than a short run does."""
-    digest = hashlib.sha256(b"%d %d" % (seed, stream)).digest()
-    state = {"state": int.from_bytes(digest[:16]), "inc": int.from_bytes(digest[16:]) | 1}
-    return {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
+class Keeping(NamedTuple):
+    """What the history holds."""
+
+    judged: bool = False  # each episode's regret and its share of optimal actions
+    window: int | None = None  # the most episodes, if not all
 
 
-def seeded_random(seed: int, stream: int = LEARNING) -> np.random.Generator:
-    random = np.random.Generator(np.random.PCG64(0))
-    random.bit_generator.state = _random_state(seed, stream)
-    return random
-
-
-def reseed(machine: Machine, seed: int) -> None:
-    machine.learner.random.bit_generator.state = _random_state(seed, LEARNING)
+def reseed(machine: Machine, world: World, seed: int) -> None:
+    restart(machine.learner.random, seed, LEARNING)
     if len(machine.log.history.test_total):
-        machine.tester.random.bit_generator.state = _random_state(seed, TESTING)
+        restart(machine.tester.random, seed, TESTING)
+    world.draw(machine.world, seed)
 
 
-def blank_history(agent: Agent, settings: RunSettings) -> History:
-    episodes = settings.episodes
+def blank_history(agent: Agent, settings: RunSettings, keeping: Keeping) -> History:
+    episodes = min(settings.episodes, keeping.window or settings.episodes)
     scores = [np.zeros(episodes, dtype) for dtype in (np.int64, float, float, bool, bool)]
-    tests = np.zeros((2, episodes if settings.test_episodes else 0))
+    tests, verdicts = (
+        np.zeros((2, episodes if wanted else 0))
+        for wanted in (settings.test_episodes, keeping.judged)
+    )
     return History._make(
-        [*scores, *tests, np.zeros(episodes, bool), *agent.rates(np.arange(episodes))]
+        [*scores, *tests, *verdicts, np.zeros(episodes, bool), *agent.rates(np.arange(episodes))]
     )
 
 
-def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
-    random, test_random = (seeded_random(settings.seed, stream) for stream in (LEARNING, TESTING))
+def first_tables(world: World, agent: Agent, random: np.random.Generator) -> NDArray[np.float64]:
+    """A barred action's Q is −inf, so that it is never the highest to anyone who reads the table."""
     tables = agent.initial_tables(world, random)
+    if world.dynamics.solvable:  # otherwise the masks are met on the way
+        for number, table in enumerate(tables):
+            table[~world.offered & (number != V)] = -np.inf
+    return tables
+
+
+def new_machine(world: World, agent: Agent, settings: RunSettings, keeping: Keeping) -> Machine:
+    random, test_random = (seeded_random(settings.seed, stream) for stream in (LEARNING, TESTING))
+    tables = first_tables(world, agent, random)
     policy = agent.fixed_policy(world, settings.gamma)
     trusted = is_built_in(type(agent))
     make_memory = partial(agent.new_memory, world, settings.horizon)
@@ -121,7 +128,8 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
     cursor = record(CURSOR_FIELDS)
     now = record(STATUS_FIELDS, Record if trusted else AdvisingRecord)
     largest_reward = world.table.largest_reward if world.dynamics.solvable else 0.0
-    now.value_limit = DIVERGENCE * (max(largest_reward, np.abs(tables).max()) or 1.0)
+    largest_value = np.abs(tables).max(where=tables > -np.inf, initial=0)
+    now.value_limit = DIVERGENCE * (max(largest_reward, largest_value) or 1.0)
 
     learner = (Learner if trusted else CheckedLearner)(
         q=tables[Q],
@@ -129,9 +137,12 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
         counts=np.zeros(tables.shape if agent.averages else (0, 0, 0), np.int64),
         visits=np.zeros(tables[Q].shape, np.int64),
         action_counts=world.action_counts,
+        menus=world.menus,
         gamma=settings.gamma,
         learns_v=agent.learns_v,
         softmax="temperature" in agent.schedules(),
+        ucb="ucb" in agent.schedules(),
+        n0=agent.n0,
         target_epsilon=agent.target,
         policy=np.zeros((0, 0)) if policy is None else np.array(policy, order="C"),
         settings=agent.numbers(),
@@ -144,11 +155,13 @@ def new_machine(world: World, agent: Agent, settings: RunSettings) -> Machine:
     marks = min(PATHS_KEPT * (settings.horizon + 1), LONGEST_TRAIL)
     trail = np.zeros(2 ** math.ceil(math.log2(marks)), np.uint32)
     spares = () if trusted else spares_for(learner, settings.test_episodes)
+    world.draw(instance := world.instance(), settings.seed)
+    history, regrets = blank_history(agent, settings, keeping), np.zeros((0, 0))
     return Machine(
-        world=world.instance(),
+        world=instance,
         learner=learner,
-        test_world=world.instance(),
+        test_world=instance if world.dynamics.copyable else world.instance(),
         tester=learner._replace(random=test_random),
         horizon=settings.horizon,
-        log=Log(cursor, blank_history(agent, settings), trail, np.array(world.goals), spares),
+        log=Log(cursor, history, trail, np.array(world.goals), regrets, spares),
     )

@@ -17,7 +17,7 @@ from tdcore.runs import current_policy, logbook, stepping_in
 from tdcore.runs.events import NEVER, Change, Event
 from tdcore.runs.journal import Explanation, Update
 from tdcore.runs.live_arrays import live_arrays
-from tdcore.runs.machine import RunSettings
+from tdcore.runs.machine import Keeping, RunSettings
 from tdcore.runs.retaking import NotRepeatable as NotRepeatable
 from tdcore.runs.retaking import explain_latest
 from tdcore.runs.roles import ALONE, Role
@@ -44,7 +44,9 @@ class Run:
     It begins as plain Python, and moves to compiled code if it is long enough, with the very same
     numbers. `compiled=True` waits for the compiler, and `compiled=False` stays in Python, for a
     debugger. So does `record_updates=True`, which keeps `updates`. `events` are those of another
-    run, to be played again. With `rewindable=False`, nothing is kept for `seek`.
+    run, to be played again. With `rewindable=False`, nothing is kept for `seek`. `judged`
+    adds each episode's regret and share of optimal actions to the history, as a bandit always does.
+    `window` is for studies, which empty a history of that many episodes before it is full.
     """
 
     def __init__(
@@ -56,6 +58,8 @@ class Run:
         record_updates: bool = False,
         rewindable: bool = True,
         events: Iterable[Event] = (),
+        judged: bool = False,
+        window: int | None = None,
         role: Role = ALONE,
         **settings: Any,
     ) -> None:
@@ -68,7 +72,9 @@ class Run:
             if isinstance(event, Change):
                 check_change(world, agent, event.world, event.agent)
         compiled = False if record_updates else compiled
-        self._now = Situation(world, agent, RunSettings.of(world, **settings), compiled, role)
+        keeping = Keeping(judged or world.dynamics.drawn, window)
+        chosen = RunSettings.of(world, **settings)
+        self._now = Situation(world, agent, chosen, compiled, role, keeping)
         self.timeline = Timeline(self._now, events, rewindable, record_updates)
 
     # What is running
@@ -79,8 +85,8 @@ class Run:
 
     @property
     def current_world(self) -> World:
-        """It differs from `world` once a changing world has changed."""
-        return self._now.current_world
+        """It differs from `world` once a changing world has changed, and is a bandit's draw."""
+        return self._now.world_as_drawn
 
     @property
     def agent(self) -> Agent:
@@ -140,9 +146,14 @@ class Run:
         return self._now.state
 
     @property
-    def action_count(self) -> int:
-        """How many actions the agent is sure to have for its next step."""
-        return self._now.action_count
+    def coming_state(self) -> int | None:
+        """Where the next step will begin. In a stepped environment, None between episodes."""
+        return self._now.coming_state
+
+    @property
+    def actions(self) -> list[int]:
+        """Those that the agent is sure to have for its next step."""
+        return self._now.actions
 
     # What it has learned
 
@@ -178,7 +189,7 @@ class Run:
 
     @property
     def rates(self) -> dict[str, float]:
-        """`alpha`, and `epsilon` or `temperature`, in the latest step's episode."""
+        """`alpha`, and `epsilon`, `temperature` or `ucb`, in the latest step's episode."""
         return current_policy.rates(self._now)
 
     def action_probabilities(
@@ -186,6 +197,10 @@ class Run:
     ) -> NDArray[np.float64]:
         """π(a|s) as it stands, for one state or all, under the behaviour or the target policy."""
         return current_policy.probabilities(self._now, states, target)
+
+    def upper_bounds(self, states: Any = slice(None)) -> NDArray[np.float64] | None:
+        """What UCB compares: inf for an untried action. None if the agent explores otherwise."""
+        return current_policy.bounds(self._now, states) if "ucb" in self.rates else None
 
     def sample_actions(self, state: int, count: int, seed: Any = 0) -> list[int]:
         """What the agent would choose in this state, `count` times over. The run is untouched."""

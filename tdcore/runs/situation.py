@@ -1,15 +1,19 @@
 """Where a run stands: its machine, the world and agent in force, and how far it has come."""
 
+import copy
+
 import numpy as np
+from numpy.typing import NDArray
 
 from tdcore.agents import Agent
 from tdcore.backend.records import as_array
+from tdcore.exact.solver import solve
 from tdcore.learner import DIVERGENCE, NO_ACTION, Step
 from tdcore.runs.checkpoints import Checkpoint
 from tdcore.runs.events import NEVER
-from tdcore.runs.loop import Machine, Progress
+from tdcore.runs.loop import Machine, Progress, Rule, build_loop
 from tdcore.runs.loop_caller import LoopCaller
-from tdcore.runs.machine import RunSettings, blank_history, new_machine
+from tdcore.runs.machine import Keeping, RunSettings, blank_history, new_machine
 from tdcore.runs.roles import Role
 from tdcore.worlds import World
 
@@ -18,17 +22,37 @@ class Situation:
     """It knows nothing of how the run came here, which is the `Timeline`'s business."""
 
     def __init__(
-        self, world: World, agent: Agent, settings: RunSettings, compiled: bool | None, role: Role
+        self,
+        world: World,
+        agent: Agent,
+        settings: RunSettings,
+        compiled: bool | None,
+        role: Role,
+        keeping: Keeping,
     ) -> None:
-        self.origin, self.role = (world, agent), role
+        self.origin, self.role, self._keeping = (world, agent), role, keeping
+        self._installed = self._drawn = world
         self.world, self.current_world, self.agent, self.settings = world, world, agent, settings
         self.step_count, self.episode, self.diverged = 0, 0, False
         self.last_step: Step | None = None
         self.caller = LoopCaller(agent, world.dynamics, compiled, role)
-        self.install(self._new_machine(settings))
+        machine = self._new_machine(settings)
+        self.install(machine._replace(log=machine.log._replace(regrets=self._regrets())))
 
     def _new_machine(self, settings: RunSettings) -> Machine:
-        return self.role.fitted(new_machine(*self.origin, settings), settings.seed)
+        return self.role.fitted(new_machine(*self.origin, settings, self._keeping), settings.seed)
+
+    def _regrets(self) -> NDArray[np.float64]:
+        """A drawn world works out its own."""
+        if not self._keeping.judged or self.current_world.dynamics.drawn:
+            return np.zeros((0, 0))
+        best = solve(self.current_world, gamma=self.settings.gamma)
+        return np.subtract(best.v[:, None], best.q, out=np.zeros(best.q.shape), where=~best.best)
+
+    @property
+    def world_as_drawn(self) -> World:
+        self._drawn = self.current_world.as_drawn(self.machine.world, self._drawn)
+        return self._drawn
 
     def install(self, machine: Machine) -> None:
         self.machine = machine
@@ -50,13 +74,18 @@ class Situation:
         return cursor.state if cursor.length else None
 
     @property
-    def action_count(self) -> int:
-        offered, state = self.world.offered, self.state
-        if state is not None:
-            offered = offered[[state]]
-        elif self.world.dynamics.solvable:
-            offered = offered[self.current_world.table.start > 0]
-        return int(offered.sum(axis=1).min())
+    def coming_state(self) -> int | None:
+        """Between episodes, it is drawn from a copy of the generator."""
+        machine, dynamics = self.machine, self.world.dynamics
+        if self.state is not None or not dynamics.copyable:
+            return self.state
+        peeking = machine.learner._replace(random=copy.deepcopy(machine.learner.random))
+        return int(build_loop(Rule.of(self.agent), dynamics).first_state(machine.world, peeking))
+
+    @property
+    def actions(self) -> list[int]:
+        offered, state = self.world.offered, self.coming_state
+        return np.flatnonzero(offered.all(axis=0) if state is None else offered[state]).tolist()
 
     # Keeping up with the machine
 
@@ -79,28 +108,35 @@ class Situation:
         world, agent, machine = self.current_world, self.agent, self.machine
         now, history = machine.learner.now, machine.log.history
         if self.state is not None:
-            now.alpha = history.alpha[self.episode]
-            now.exploration = history.exploration[self.episode]
+            entry = self.episode - machine.log.cursor.forgotten
+            now.alpha, now.exploration = history.alpha[entry], history.exploration[entry]
         as_array(machine.learner.settings)[()] = as_array(agent.numbers())  # binding anew is slow
-        if agent.target != machine.learner.target_epsilon:
-            machine = machine.with_learner(target_epsilon=agent.target)
-        if world.dynamics.solvable and world.instance() is not machine.world:
+        if (agent.target, agent.n0) != (machine.learner.target_epsilon, machine.learner.n0):
+            machine = machine.with_learner(target_epsilon=agent.target, n0=agent.n0)
+        if world is not self._installed and not world.dynamics.drawn:
+            self._installed = world
             now.value_limit = max(now.value_limit, DIVERGENCE * world.table.largest_reward)
-            log = machine.log._replace(goals=np.array(world.goals))
+            log = machine.log._replace(goals=np.array(world.goals), regrets=self._regrets())
             machine = machine._replace(world=world.instance(), test_world=world.instance(), log=log)
         if machine is not self.machine:
             self.install(machine)
 
     def write_rates(self, agent: Agent, first: int, end: int) -> None:
         """This agent's schedules, for the episodes from `first` up to `end`."""
-        history = self.machine.log.history
-        if first < (end := min(end, len(history.alpha))):
+        history, forgotten = self.machine.log.history, self.machine.log.cursor.forgotten
+        if first < (end := min(end, forgotten + len(history.alpha))):
+            entries = slice(first - forgotten, end - forgotten)
             rates = agent.rates(np.arange(first, end))
-            history.alpha[first:end], history.exploration[first:end] = rates
+            history.alpha[entries], history.exploration[entries] = rates
+
+    def forget_history(self) -> None:
+        """Between episodes: the next one becomes the history's first entry."""
+        self.machine.log.cursor.forgotten = self.episode
+        self.write_rates(self.agent, self.episode, NEVER)
 
     def lengthen(self, settings: RunSettings, episodes_kept: int) -> None:
         self.settings, log = settings, self.machine.log
-        history = blank_history(self.agent, settings)
+        history = blank_history(self.agent, settings, self._keeping)
         for new, old in zip(history, log.history, strict=True):
             new[:episodes_kept] = old[:episodes_kept]
         self.install(self.machine._replace(log=log._replace(history=history)))

@@ -2,6 +2,8 @@
 
 from numbers import Integral
 
+import numpy as np
+
 from tdcore.agents import Agent
 from tdcore.learner import NO_ACTION, Step
 from tdcore.runs.events import NEVER, Action, Feeding
@@ -14,6 +16,8 @@ def check_change(world: World, agent: Agent, new_world: World, new_agent: Agent)
     if fixed := agent.fixed_differences(new_agent):
         raise ValueError(f"a run cannot change {', '.join(fixed)} once it has begun")
     copyable = world.dynamics.copyable and new_world.dynamics.copyable
+    if (world.dynamics.drawn or new_world.dynamics.drawn) and new_world != world:
+        raise ValueError("a run cannot change its bandit, whose arms are drawn as it begins")
     if new_world is not world and not (copyable and world.outline == new_world.outline):
         raise ValueError("a run can change only to a world with the same states and actions")
 
@@ -27,9 +31,11 @@ def act(timeline: Timeline, action: int) -> Step:
     timeline.settle()
     now = timeline.now
     _require_unfinished(now)
-    count = now.action_count
-    if not isinstance(action, Integral) or not 0 <= action < count:
-        raise ValueError(f"action must be a whole number from 0 to {count - 1}, not {action!r}")
+    actions = now.actions
+    if not isinstance(action, Integral) or action not in actions:
+        gapless = actions and actions[-1] < len(actions)
+        allowed = f"a whole number from 0 to {actions[-1]}" if gapless else f"one of {actions}"
+        raise ValueError(f"action must be {allowed}, not {action!r}")
 
     steps, timeline.journal = now.step_count, None
     chosen = now.agent.chooses_before_update and now.state is not None
@@ -51,8 +57,12 @@ def feed(timeline: Timeline, step: Step) -> None:
     now = timeline.now
     _require_unfinished(now)
     offered, cursor = now.world.offered, now.machine.log.cursor
-    pairs = [(step.state, step.action), (step.next_state, step.next_action or 0)]
-    if not all(0 <= s < len(offered) and 0 <= a < offered[s].sum() for s, a in pairs):
+    pairs = [(step.state, step.action), (step.next_state, step.next_action)]
+    if step.terminated:
+        pairs[1] = step.next_state, None
+    if not all(
+        0 <= s < len(offered) and a in (None, *np.flatnonzero(offered[s])) for s, a in pairs
+    ):
         raise ValueError(f"this world has no such state or action: {step}")
     if now.state not in (None, step.state):
         raise ValueError(f"the step must begin at state {now.state}: {step}")

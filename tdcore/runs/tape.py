@@ -13,10 +13,10 @@ import numpy as np
 from tdcore.backend.marks import compilable, non_negative
 from tdcore.backend.records import records
 from tdcore.learner import NO_ACTION, ON_POLICY, Learner, Step
-from tdcore.policies import probability
+from tdcore.policies import actions_of, probability
 from tdcore.runs.events import NEVER
 from tdcore.runs.loop import Machine, Progress, Routine, Rule, build_loop, report
-from tdcore.runs.machine import RunSettings
+from tdcore.runs.machine import Keeping, RunSettings
 from tdcore.runs.roles import Role
 from tdcore.runs.situation import Situation
 from tdcore.runs.spare_arrays import Spares, put_back, set_aside, spares_for, with_own_objects
@@ -51,15 +51,15 @@ def _guessing(rule: Rule) -> Any:
             chosen = choose_aside(guesser, state)
             put_back(spares)
             return int(chosen)
-        luck, count = guesser.random.random(), guesser.action_counts[state]
-        for action in range(count - 1):
+        luck, actions = guesser.random.random(), actions_of(guesser, state)
+        for action in actions[:-1]:
             if len(guesser.policy):
                 luck -= guesser.policy[state, action]
             else:
                 luck -= probability(guesser, state, action, ON_POLICY)
             if luck < 0:
-                return action
-        return int(count - 1)
+                return int(action)
+        return int(actions[-1])
 
     return guess
 
@@ -108,7 +108,7 @@ class Tape(Role):
     def __init__(self, leader: Timeline, compiled: bool | None) -> None:
         self._ring, self._first = records(TAPED, LENGTH), 0  # the first step that it may hold
         settings = leader.now.settings.replace(test_episodes=False)
-        scout = Situation(*leader.now.origin, settings, compiled, Scout(self._ring))
+        scout = Situation(*leader.now.origin, settings, compiled, Scout(self._ring), Keeping())
         self._timeline = Timeline(scout, (), leader.rewindable, recording=False)
 
     @staticmethod
