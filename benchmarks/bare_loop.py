@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from tdcore.runs.machine import seeded_random
+from tdcore.backend.seeding import seeded_random
 
 ACTIONS = 4
 
@@ -64,8 +64,13 @@ LOOPS = {"sarsa": build(on_policy=True), "q-learning": build(on_policy=False)}
 def prepare(name, table, rates, episodes, horizon, seed):
     """Gives Q, and a function that learns into it and returns the number of steps."""
     q = np.zeros((table.states, table.actions))
-    successor, start = table.next_state.astype(np.uint32), np.uint32(table.start.argmax())
-    arrays = (table.probability.cumsum(axis=-1), successor, table.reward, table.terminated)
+    counts = np.diff(table.firsts).reshape(*q.shape, 1)
+    places = table.firsts[:-1].reshape(counts.shape) + np.minimum(
+        np.arange(counts.max()), counts - 1
+    )
+    given, start = table.outcomes.only(places), np.uint32(table.start.argmax())
+    successor = given.next_state.astype(np.uint32)
+    arrays = (given.probability.cumsum(axis=-1), successor, given.reward, given.terminated)
     arguments = (q, *map(np.array, arrays), start, rates)
     loop, random = LOOPS[name], seeded_random(seed)
     loop(*arguments, 0, horizon, random)

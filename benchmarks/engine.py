@@ -21,8 +21,11 @@ class TableEnv(gym.Env):
     """A deterministic world of ours, as cheaply as Python can step it."""
 
     def __init__(self, table):
-        columns = (table.next_state, table.reward, table.terminated)
-        self.next_state, self.reward, self.ends = (column[..., 0].tolist() for column in columns)
+        given = table.outcomes
+        self.next_state, self.reward, self.ends = (
+            column.reshape(table.offered.shape).tolist()
+            for column in (given.next_state, given.reward, given.terminated)
+        )
 
     def reset(self, *, seed=None, options=None):
         self.state = 0

@@ -15,9 +15,9 @@ import family
 import student_loop
 import tdcore as td
 from student_loop import ALPHA, EPSILON, GAMMA
+from tdcore.backend.seeding import seeded_random
 from tdcore.learner import update
 from tdcore.policies import best_value
-from tdcore.runs.machine import seeded_random
 
 RATES, REPEATS = {"alpha": ALPHA, "epsilon": EPSILON}, 5
 PYTHON, TDLAB = sys.executable, str(Path(sys.executable).with_name("tdlab"))

@@ -20,10 +20,10 @@ METHODS = ("value_iteration", "modified_policy_iteration")
 
 def as_discrete_dp(table, gamma):
     """With one more state, for having ended."""
-    states, actions, outcomes = table.probability.shape
-    pairs = np.append(np.arange(states * actions).repeat(outcomes), states * actions)
-    following = np.append(np.where(table.terminated, states, table.next_state), states)
-    chances = sparse.csr_matrix((np.append(table.probability, 1), (pairs, following)))
+    (states, actions), given = table.offered.shape, table.outcomes
+    pairs = np.append(given.state * actions + given.action, states * actions)
+    following = np.append(np.where(given.terminated, states, given.next_state), states)
+    chances = sparse.csr_matrix((np.append(given.probability, 1), (pairs, following)))
     state, action = np.divmod(np.arange(states * actions + 1), actions)
     return DiscreteDP(np.append(table.expected_reward, 0), chances, gamma, state, action)
 

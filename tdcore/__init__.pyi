@@ -22,6 +22,7 @@ from .experiments.experiment import load_agents as load_agents
 from .experiments.files import Document as Document
 from .experiments.files import load as load
 from .experiments.files import save as save
+from .experiments.user_measures import load_measures as load_measures
 from .experiments.user_worlds import load_worlds as load_worlds
 from .explaining.diagnosis import diagnose as diagnose
 from .explaining.truth import Truth as Truth

@@ -28,10 +28,10 @@ class OwnPrediction(TDPrediction):
 
 
 def padded(table):
-    """Its outcomes as arrays of (states, actions, outcomes), with chance 0 where there are fewer."""
+    """Its outcomes as arrays of (states, actions, outcomes), padded with chances of 0."""
     given = table.outcomes
     places = np.arange(len(given.state)) - table.firsts[given.state * table.actions + given.action]
-    dense = SimpleNamespace(**vars(table), action_counts=table.offered.sum(axis=1))
+    dense = SimpleNamespace(**vars(table))
     for name, column in given._asdict().items():
         array = np.zeros((table.states, table.actions, places.max() + 1), column.dtype)
         array[given.state, given.action, places] = column

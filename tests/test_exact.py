@@ -140,17 +140,16 @@ def test_waiting_cannot_dodge_a_later_cost():
 def dense_value(table, policy, gamma, steps=2**40):
     """A policy's value within `steps`, from powers of a dense matrix."""
     matrix = np.zeros((table.states + 1, table.states + 1))
-    for s, a, k in np.ndindex(table.probability.shape):
-        chance = policy[s, a] * table.probability[s, a, k]
-        matrix[s, table.next_state[s, a, k]] += gamma * chance * (not table.terminated[s, a, k])
-        matrix[s, -1] += chance * table.reward[s, a, k]
+    for s, a, p, following, reward, ends, _ in zip(*table.outcomes, strict=True):
+        matrix[s, following] += gamma * policy[s, a] * p * (not ends)
+        matrix[s, -1] += policy[s, a] * p * reward
     matrix[-1, -1] = 1
     return np.linalg.matrix_power(matrix, steps)[:-1, -1]
 
 
 def every_policy(world, epsilon=0):
     random = world.offered / world.offered.sum(axis=1, keepdims=True)
-    for actions in itertools.product(*map(range, world.table.action_counts)):
+    for actions in itertools.product(*map(np.flatnonzero, world.offered)):
         yield (1 - epsilon) * np.eye(world.actions)[list(actions)] + epsilon * random
 
 

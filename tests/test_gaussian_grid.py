@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 
 import tdcore as td
+from small_worlds import padded
 from tdcore.worlds import Cell, GaussianGrid
 
 LEFT, DOWN, RIGHT, UP = range(4)
@@ -33,7 +34,7 @@ def test_the_surface_matches_scipy():
 
 def test_moves_walls_and_the_goal():
     world = GaussianGrid()
-    table, surface = world.table, world.grid.surface
+    table, surface = padded(world.table), world.grid.surface
     assert table.next_state[0, :, 0].tolist() == [0, 15, 1, 0]
     assert table.next_state[7 * 15 + 2, RIGHT] == 7 * 15 + 2
     assert table.reward[7 * 15 + 2, RIGHT] == surface[7, 2]

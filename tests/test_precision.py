@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import tdcore as td
-from small_worlds import deterministic
+from small_worlds import deterministic, padded
 from tdcore import worlds
 from tdcore.exact.model import Model
 from tdcore.exact.solver import start_value
@@ -20,6 +20,7 @@ GAMMAS = [0.9, 0.995, 0.9999, 1 - 1e-12, 1]
 
 def equations(table, policy, gamma):
     """The rows of [γ P | r], with every distribution scaled to add up to exactly 1."""
+    table = padded(table)
     rows = [[Fraction(0)] * (table.states + 1) for _ in range(table.states)]
     for s, a, k in np.argwhere(table.probability * policy[..., None] > 0):
         chance = Fraction(policy[s, a]) / sum(map(Fraction, policy[s]))
@@ -64,7 +65,7 @@ def nearly_endless(seed, states, actions, rewards):
 
 
 def assert_precise(found, exact, table):
-    cancels = table.reward.min() < 0 < table.reward.max()
+    cancels = table.outcomes.reward.min() < 0 < table.outcomes.reward.max()
     assert_allclose(found, exact, rtol=1e-9, atol=1e-9 * table.largest_reward * cancels)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
-from small_worlds import chain, random_world
+from small_worlds import chain, padded, random_world
 from tdcore import agents, worlds
 from tdcore.explaining.calculation import write_out
 from tdcore.runs import checkpoints, timeline
@@ -205,17 +205,22 @@ def test_calculations_by_hand():
 
 
 @pytest.mark.parametrize(
-    "kind", [*worlds.WORLDS.values(), lambda: worlds.FrozenLake(slippery=True)]
+    "kind",
+    [
+        *(k for k in worlds.WORLDS.values() if k().outline.shape),
+        lambda: worlds.FrozenLake(slippery=True),
+    ],
 )
 def test_a_grid_becomes_the_same_world_as_a_map(kind):
     world = kind()
     drawn = worlds.as_map(world)
     assert drawn.grid.cells.shape == world.grid.cells.shape
     if world.actions == drawn.actions and world.grid.surface is not None:
-        assert_array_equal(drawn.table.next_state, world.table.next_state)
+        ours, theirs = padded(drawn.table), padded(world.table)
+        assert_array_equal(ours.next_state, theirs.next_state)
         for name in ("reward", "probability", "start", "terminated"):
             live = td.Truth(world, gamma=1).live_states
-            assert_allclose(getattr(drawn.table, name)[live], getattr(world.table, name)[live])
+            assert_allclose(getattr(ours, name)[live], getattr(theirs, name)[live])
 
 
 def test_painting():
@@ -223,8 +228,10 @@ def test_painting():
     assert drawn.map == "SH.\n...\n..G"
     assert worlds.paint(drawn, [(0, 2), (1, 2)], "start").map == "SH.\n...\nSSG"
     paid = worlds.paint(worlds.paint(drawn, [(0, 1), (1, 1)], 3), [(1, 1)], 0)
-    assert (paid.cell_rewards, paid.table.reward[0, DOWN, 0]) == ("0 1 3.0", 2)
-    assert worlds.from_text("SG", cell_rewards="\n(1, 0): −2\n").table.reward[0, RIGHT, 0] == -1
+    assert (paid.cell_rewards, paid.table.expected_reward[0, DOWN]) == ("0 1 3.0", 2)
+    assert (
+        worlds.from_text("SG", cell_rewards="\n(1, 0): −2\n").table.expected_reward[0, RIGHT] == -1
+    )
     for text, message in [("0 0", "line 1 must be"), ("\n2 0 1", "outside"), ("0 0 nan", "from")]:
         with pytest.raises(ValueError, match=message):
             worlds.from_text("SG", cell_rewards=text)

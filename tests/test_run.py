@@ -79,7 +79,7 @@ def test_history_and_paths_agree_with_the_steps(kind):
         discounted = sum(0.9**t * s.reward for t, s in enumerate(steps))
         assert_allclose(history["discounted_return"][index], discounted)
         assert list(path) == [s.state for s in steps] + [steps[-1].next_state]
-        assert all(s.action < run.world.table.action_counts[s.state] for s in steps)
+        assert all(run.world.offered[s.state, s.action] for s in steps)
         for step, following in itertools.pairwise(steps):
             assert step.next_action in (None, following.action)
 

@@ -1,24 +1,38 @@
 """Tables: their checks, their sampling, and reading them from Gymnasium."""
 
+import tracemalloc
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import tdcore as td
-from small_worlds import random_world
+from small_worlds import padded, random_world
 from tdcore.worlds import Table, TabularWorld, from_gymnasium
 
 
 def transition_matrix(table):
     matrix = np.zeros((table.states, table.actions, table.states))
-    state, action, _ = np.indices(table.probability.shape)
-    np.add.at(matrix, (state, action, table.next_state), table.probability)
+    given = table.outcomes
+    np.add.at(matrix, (given.state, given.action, given.next_state), given.probability)
     return matrix
 
 
-def test_sampling_follows_the_table():
-    world = random_world(3)
+def ragged_world():
+    """From 1 to 40 outcomes an action, listed in no order."""
+    random, counts = np.random.default_rng(0), np.array([1, 2, 8, 9, 17, 40] * 4)
+    chances = np.concatenate([random.dirichlet(np.ones(count)) for count in counts])
+    order = random.permutation(len(chances))
+    pairs = np.divmod(np.arange(24).repeat(counts)[order], 4)
+    following = random.integers(6, size=len(order))
+    return TabularWorld(
+        Table.listed((6, 4), *pairs, chances[order], following, 0, False, np.full(6, 1 / 6))
+    )
+
+
+@pytest.mark.parametrize("world", [random_world(3, gaps=True), ragged_world()])
+def test_sampling_follows_the_table(world):
     run = td.Run(world, td.agents.RandomWalker(), episodes=40_000, horizon=3)
     counts, starts, fresh = np.zeros((6, 4, 6)), np.zeros(6), True
     for step in run.steps():
@@ -28,6 +42,29 @@ def test_sampling_follows_the_table():
     expected = transition_matrix(world.table) * run.visits[..., None]
     assert (np.abs(counts - expected) <= 4.5 * np.sqrt(expected)).all()
     assert_allclose(starts / 40_000, world.table.start, atol=0.01)
+
+
+def test_only_the_outcomes_that_exist_take_memory():
+    chances = np.eye(2000)[:, None].repeat(2, axis=1)
+    tracemalloc.start()
+    table = Table(chances, np.arange(2000), 1.0, False, np.full(2000, 1 / 2000))
+    _, peak = table.sampler, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(table.outcomes.state) == 4000
+    assert peak < chances.nbytes / 3
+
+
+def test_a_listed_table_bars_what_it_leaves_out_and_names_what_is_wrong():
+    table = Table.listed((3, 3), [0, 0, 1], [2, 0, 1], 1, [1, 2, 2], -1, [0, 1, 1], [1, 0, 0])
+    assert table.offered.tolist() == [
+        [True, False, True],
+        [False, True, False],
+        [True, False, False],
+    ]
+    assert table.idle.tolist() == [False, False, True]
+    names = ["low", "high"], ["wait", "search"]
+    with pytest.raises(ValueError, match=r"state 'high', action 'search': .* sum to 0\.9$"):
+        Table.listed((2, 2), 1, 1, [0.5, 0.4], [0, 1], 0, False, [0, 1], names=names)
 
 
 def test_reward_noise():
@@ -45,12 +82,13 @@ def test_two_dimensions_are_states_and_actions():
 
     following, reward = [[1, 0, 0], [1, 1, 0]], [[1, 2, 3], [4, 5, 6]]
     certain = Table(1, following, reward, [[0, 0, 0], [0, 1, 0]], [1, 0], reward_noise=[[0], [2]])
+    certain = padded(certain)
     assert (certain.next_state[..., 0].tolist(), certain.reward[..., 0].tolist()) == (
         following,
         reward,
     )
     assert np.argwhere(certain.terminated).tolist() == [[1, 1, 0]]
-    assert certain.reward_noise[..., 0].tolist() == [[0, 0, 0], [2, 2, 2]]
+    assert certain.noise[..., 0].tolist() == [[0, 0, 0], [2, 2, 2]]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +113,7 @@ def test_repeated_outcomes_add_up():
 
 
 def test_a_fall_from_the_cliff_is_not_an_ending():
-    table = from_gymnasium(gym.make("CliffWalking-v1")).table
+    table = padded(from_gymnasium(gym.make("CliffWalking-v1")).table)
     columns = (table.next_state, table.reward, table.terminated)
     assert [column[36, 1, 0] for column in columns] == [36, -100, False]
 

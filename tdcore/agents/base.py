@@ -182,7 +182,7 @@ class Agent(Settings):
         given, shape = np.array(self.initial_q), world.offered.shape
         if given.shape not in ((), shape[:1], shape):
             raise ValueError(
-                f"initial_q has the shape {given.shape}, but this world needs {shape[:1]} or {shape}"
+                f"initial_q must have the shape {shape[:1]} or {shape} here, not {given.shape}"
             )
         table = np.broadcast_to(given[:, None] if given.ndim == 1 else given, shape)
         for state, action in np.argwhere(np.isinf(table) & world.offered)[:1]:

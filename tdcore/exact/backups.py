@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tdcore.backend.stopping import stop_point
 from tdcore.exact.model import Model, Values, advantages
 from tdcore.exact.precision import PRECISION, ROUNDING, TINY, cancelling_rewards
 from tdcore.exact.sweeps import look_further, settle
@@ -12,6 +13,7 @@ from tdcore.exact.sweeps import look_further, settle
 STRETCH = 4096  # steps over which rounding may pile up
 WORTH_SORTING = 300  # states
 FOLLOWING_SWEEPS, CHECKING_SWEEPS = 20, 1000
+DENSE, WORTH_FACTORISING, MOST_IMPROVEMENTS = 0.1, 10**5, 30  # share of the states; outcomes
 
 
 def work_backwards(model: Model, gamma: float, horizon: int) -> tuple[Values, Values]:
@@ -40,6 +42,8 @@ def work_backwards(model: Model, gamma: float, horizon: int) -> tuple[Values, Va
 
 def sweep_until_settled(model: Model, gamma: float, most: int) -> tuple[Values, bool]:
     """The values after at most so many sweeps, and whether they are right to PRECISION."""
+    if gamma < 1 and (solved := _by_dense_algebra(model, gamma)) is not None:
+        return solved, True
     if model.states < WORTH_SORTING or (model.reward < 0).any():
         return _sweep_from_zero(model, gamma, most, following=0)
     # With no costs the values only rise, so following the greedy actions can never mislead.
@@ -49,6 +53,29 @@ def sweep_until_settled(model: Model, gamma: float, most: int) -> tuple[Values, 
     rounds = 1 + most * model.reward.shape[1] // FOLLOWING_SWEEPS
     v, settled = _sweep_from_zero(model.reordered(order), gamma, rounds, FOLLOWING_SWEEPS)
     return v[np.argsort(order)], settled
+
+
+def _by_dense_algebra(model: Model, gamma: float) -> Values | None:
+    """Where an action can lead almost anywhere, a few linear solves cost less than the sweeps.
+
+    Their result stands only if one backup of it shows that it is right to PRECISION.
+    """
+    entries, (states, actions) = model.onward.nnz, model.reward.shape
+    if entries < max(WORTH_FACTORISING, DENSE * states * np.count_nonzero(model.offered)):
+        return None
+    v = np.zeros(states)
+    for _ in range(MOST_IMPROVEMENTS):
+        stop_point()
+        q = np.where(model.offered, model.q(v, gamma), -np.inf)
+        residual = np.abs(q.max(axis=1) - v).max() + ROUNDING * states**0.5 * np.abs(v).max()
+        if residual <= PRECISION * (1 - gamma) * (np.abs(v).min() + model.floor):
+            return v
+        rows = np.arange(states) * actions + q.argmax(axis=1)
+        matrix = np.eye(states) - gamma * model.onward[rows].toarray()
+        old, v = v, np.linalg.solve(matrix, model.reward.ravel()[rows])
+        if np.array_equal(old, v):
+            break
+    return None
 
 
 def _sweep_from_zero(model: Model, gamma: float, most: int, following: int) -> tuple[Values, bool]:

@@ -56,6 +56,8 @@ def head_for_ending(model: Model, allowed: Mask, rests: Mask) -> tuple[NDArray[n
     policy = allowed.argmax(axis=1)
     settled = np.zeros(model.states, bool)
     for final in (rests, allowed & (model.ending > 0)):
+        if not final.any():
+            continue
         steps = model.steps_from(final.any(axis=1), allowed, backward=True)
         found = np.isfinite(steps)
         steps[~found] = model.states

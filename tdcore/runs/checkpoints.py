@@ -22,7 +22,7 @@ MOST_BYTES = 120_000_000
 
 
 def _own_state(machine: Machine) -> list[Any]:
-    """The parts of a world that keeps a generator, as only one that changes as it is played does."""
+    """The parts of a drawn world, which is known by its generator. No other world changes."""
     parts = list(machine.world) if isinstance(machine.world, tuple) else []
     return parts if any(isinstance(each, np.random.Generator) for each in parts) else []
 

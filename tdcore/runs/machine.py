@@ -54,7 +54,6 @@ class RunSettings(Settings):
         0,
         bounds=(0, 2**32 - 1),
         step=1,
-        sweepable=False,
         label="Seed",
         doc="The same settings and seed give the same run, at any speed.",
     )
@@ -110,7 +109,7 @@ def blank_history(agent: Agent, settings: RunSettings, keeping: Keeping) -> Hist
 
 
 def first_tables(world: World, agent: Agent, random: np.random.Generator) -> NDArray[np.float64]:
-    """A barred action's Q is −inf, so that it is never the highest to anyone who reads the table."""
+    """A barred action's Q is −inf, so that a user's max or argmax passes it over."""
     tables = agent.initial_tables(world, random)
     if world.dynamics.solvable:  # otherwise the masks are met on the way
         for number, table in enumerate(tables):
