@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
+from small_worlds import padded
 from tdcore import worlds
 from tdcore.worlds import WORLDS, from_gymnasium, from_text
 
@@ -18,13 +19,26 @@ LEFT, DOWN, RIGHT, UP = range(4)
 def outcomes(table, state, action):
     """The chance of each (next state, reward, terminated)."""
     chances = {}
-    columns = (table.probability, table.next_state, table.reward, table.terminated)
-    for chance, *outcome in zip(
-        *(column[state, action].tolist() for column in columns), strict=True
-    ):
-        if chance:
-            chances[tuple(outcome)] = chances.get(tuple(outcome), 0) + chance
+    listed = table.outcomes_of(state, action)
+    columns = (listed.probability, listed.next_state, listed.reward, listed.terminated)
+    for chance, *outcome in zip(*(column.tolist() for column in columns), strict=True):
+        chances[tuple(outcome)] = chances.get(tuple(outcome), 0) + chance
     return chances
+
+
+@pytest.mark.parametrize("kind", WORLDS.values())
+def test_what_a_world_says_without_its_table_is_true(kind):
+    world = kind()
+    outline, count = world.outline, world.outcome_count
+    table, grid = world.table, world.grid
+    uneven = b"" if table.offered.all() else table.offered.tobytes()
+    assert outline == (table.states, table.actions, grid and grid.cells.shape, uneven)
+    if grid:
+        assert grid.cells.size * grid.sheets == table.states
+    if not grid or kind is worlds.Racetrack:
+        assert count == len(table.outcomes.state)
+    names = [world.state_name(state) for state in range(table.states)]
+    assert len(set(names)) == table.states
 
 
 @pytest.mark.parametrize("kind", WORLDS.values())
@@ -33,7 +47,6 @@ def test_every_world_is_a_gymnasium_environment(kind):
     world = kind()
     env = world.to_gymnasium()
     check_env(env.unwrapped)
-    assert world.grid.cells.size * world.grid.sheets == world.states
     assert from_gymnasium(env) is world
 
     state, _ = env.reset(seed=1)
@@ -78,7 +91,8 @@ def test_taxi_is_drawn_as_gymnasium_numbers_it():
         stands[2],
         [stands[3]],
     )
-    blocked = [c for c in range(25) if c % 5 < 4 and taxi.table.next_state[20 * c, 2, 0] == 20 * c]
+    east = padded(taxi.table).next_state[:, 2, 0]
+    blocked = [c for c in range(25) if c % 5 < 4 and east[20 * c] == 20 * c]
     assert tuple(blocked) == taxi.grid.fences
 
 
@@ -89,19 +103,18 @@ def test_a_map_with_every_rule():
     assert outcomes(table, 4, RIGHT) == pytest.approx({goal: 0.8, wall: 0.1, cliff: 0.1})
     assert outcomes(table, 4, UP) == pytest.approx({wall: 0.8, hole: 0.1, goal: 0.1})
     plain = from_text("SFH\nFFG").table
-    assert (outcomes(plain, 4, RIGHT), plain.reward.sum()) == ({(5, 1, True): 1}, 1)
+    assert (outcomes(plain, 4, RIGHT), plain.outcomes.reward.sum()) == ({(5, 1, True): 1}, 1)
 
 
 def test_wind():
     world = worlds.WindyGrid()
+    landing = padded(world.table).next_state
     for state, action in np.ndindex(70, 4):
         (y, x), move = divmod(state, 10), world.grid.moves[action]
         row = np.clip(y + move.dy - world.grid.wind[x], 0, 6)
-        assert state == 37 or world.table.next_state[state, action] == 10 * row + np.clip(
-            x + move.dx, 0, 9
-        )
+        assert state == 37 or landing[state, action] == 10 * row + np.clip(x + move.dx, 0, 9)
     sheltered = from_text("FF\nF#\nFF\nSF", wind=[3, 0]).table
-    assert sheltered.next_state[6, [LEFT, RIGHT], 0].tolist() == [0, 5]
+    assert padded(sheltered).next_state[6, [LEFT, RIGHT], 0].tolist() == [0, 5]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +131,7 @@ def test_a_maze_changes_at_its_step(kind, before, after):
     stepped, bulk = (td.Run(maze, td.agents.DynaQPlus(), step_limit=1500) for _ in range(2))
     for index, step in enumerate(stepped.steps()):
         table = (maze if index < 500 else maze.change[1]).table
-        assert step.next_state == table.next_state[step.state, step.action, 0]
+        assert step.next_state == table.outcomes_of(step.state, step.action).next_state[0]
     assert_array_equal(stepped.q, bulk.finish().q)
     assert bulk.current_world is maze.change[1]
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from tdcore.backend.caching import cached_property
-from tdcore.settings import Switch
 from tdcore.worlds.base import World
-from tdcore.worlds.grid import FOUR_MOVES, KINGS_MOVES, Grid
-from tdcore.worlds.maps import Layout, MapWorld
+from tdcore.worlds.grid import Grid, moves_of
+from tdcore.worlds.maps import GUSTY, WITH_KINGS_MOVES, WITH_STAY, Layout, MapWorld
 from tdcore.worlds.table import Table
 
 
@@ -16,6 +15,7 @@ class Cliff(MapWorld):
     """Example 6.6: the shortest route runs along the edge of a cliff."""
 
     title = "Cliff"
+    chapter = 6
     time_limit = 20_000
     usual_gamma = 1.0
 
@@ -25,26 +25,31 @@ class Cliff(MapWorld):
 
 
 class WindyGrid(MapWorld):
-    """Example 6.5 and exercise 6.9: a crosswind blows through the middle."""
+    """Example 6.5 and exercises 6.9 and 6.10: a crosswind blows through the middle."""
 
     title = "Windy grid"
+    chapter = 6
     time_limit = 20_000
     usual_gamma = 1.0
 
-    kings_moves = Switch(False, label="King's moves", doc="Allow the four diagonal moves too.")
+    kings_moves = WITH_KINGS_MOVES.with_default(False)
+    stay = WITH_STAY.with_default(False)
+    gusty = GUSTY.with_default(False)
 
     @cached_property
     def layout(self) -> Layout:
         calm = 3 * ["F" * 10]
-        moves = KINGS_MOVES if self.kings_moves else FOUR_MOVES
+        moves = moves_of(self.kings_moves, self.stay)
         wind = (0, 0, 0, 1, 1, 1, 2, 2, 1, 0)
-        return Layout([*calm, "SFFFFFFGFF", *calm], -1, {}, wind=wind, moves=moves)
+        rows = [*calm, "SFFFFFFGFF", *calm]
+        return Layout(rows, -1, {}, wind=wind, moves=moves, gusty=self.gusty)
 
 
 class CornerGrid(MapWorld):
     """Figure 4.1: from anywhere, reach either of two corners."""
 
     title = "Corner grid (Figure 4.1)"
+    chapter = 4
     time_limit = 1000
     usual_gamma = 1.0
 
@@ -57,6 +62,7 @@ class JumpGrid(World):
     """Figures 3.2 and 3.5: two cells throw the agent elsewhere, for a reward. It never ends."""
 
     title = "Jump grid (Figure 3.2)"
+    chapter = 3
     time_limit = 100
     usual_gamma = 0.9
     JUMPS = (("A", 1, 21, 10), ("B", 3, 13, 5))  # name, from, to, reward

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore.worlds.base import World
-from tdcore.worlds.grid import KINGS_MOVES, Cell
-from tdcore.worlds.maps import TextGrid
+from tdcore.worlds.grid import KINGS_MOVES, STAY, Cell
+from tdcore.worlds.map_text import write_exit, write_map
+from tdcore.worlds.maps import MapWorld, TextGrid
 
 LETTERS = np.array(list(".#GHCH"))  # for each `Cell`; an exit becomes a hole
 BRUSHES = {"wall": "#", "hole": "H", "cliff": "C", "start": "S", "goal": "G", "free": "."}
@@ -25,11 +26,15 @@ def as_map(world: World) -> TextGrid:
     letters = LETTERS[grid.cells]
     starts = np.flatnonzero(world.table.start) // grid.sheets
     letters.flat[starts] = "S"
+    exits = world.layout.exits if isinstance(world, MapWorld) else {}
+    letters = _numbered(letters, exits)
     rewards = {"step_reward": 0.0}
     extras = {}
     if grid.surface is not None:
         uniform = np.ptp(grid.surface[grid.cells == Cell.FREE]) == 0 if 0 in grid.cells else False
         surface = np.where(letters == "#", 0, grid.surface)
+        for x, y in exits:
+            surface[y, x] = 0
         for name, kinds in {"step": ".S", "goal": "G", "hole": "H", "cliff": "C"}.items():
             here = np.isin(letters, list(kinds))
             usual = surface[here][0] if uniform and here.any() else rewards["step_reward"]
@@ -38,13 +43,24 @@ def as_map(world: World) -> TextGrid:
         rewards["goal_reward"] += grid.goal_bonus
         extras = {(x, y): extra for (y, x), extra in np.ndenumerate(surface)}
     return TextGrid(
-        map=letters,
+        map=write_map(letters.tolist()),
         cell_rewards=extras,
-        slip=1 - world.table.probability[starts[0], 0, grid.ahead] if grid.slippery else 0,
+        slip=grid.slip,
+        paid="on-leaving" if grid.paid_on_leaving else "on-entering",
         wind=grid.wind,
-        kings_moves=grid.moves == KINGS_MOVES,
+        gusty=grid.gusty,
+        kings_moves=grid.moves[: len(KINGS_MOVES)] == KINGS_MOVES,
+        stay=STAY in grid.moves,
         **rewards,
     )
+
+
+def _numbered(letters: Letters, exits: dict[tuple[int, int], float]) -> Letters:
+    """Each cell as it is typed."""
+    rows = np.where(letters == "F", ".", letters).tolist()
+    for (x, y), reward in exits.items():
+        rows[y][x] = write_exit(reward)
+    return np.array(rows)
 
 
 def paint(world: World, cells: Iterable[tuple[int, int]], brush: str | float) -> TextGrid:
@@ -63,7 +79,7 @@ def paint(world: World, cells: Iterable[tuple[int, int]], brush: str | float) ->
     if brush not in BRUSHES:
         raise ValueError(f"brush must be a reward or one of {', '.join(BRUSHES)}, not {brush!r}")
 
-    before = np.where(before == "F", ".", before)
+    before = _numbered(before, drawn.layout.exits)
     letters = before.copy()
     for x, y in cells:
         letters[y, x] = "." if brush == "start" and before[y, x] == "S" else BRUSHES[brush]
@@ -75,10 +91,11 @@ def paint(world: World, cells: Iterable[tuple[int, int]], brush: str | float) ->
         for x, y in cells
         if (x, y) in extras and (brush == "free" or _loses_reward(before[y, x], letters[y, x]))
     }
+    text = write_map(letters.tolist())
     if not cleared:
-        return drawn.replace(map=letters)
+        return drawn.replace(map=text)
     kept = {cell: extra for cell, extra in extras.items() if cell not in cleared}
-    return drawn.replace(map=letters, cell_rewards=kept)
+    return drawn.replace(map=text, cell_rewards=kept)
 
 
 def _loses_reward(old: str, new: str) -> bool:

@@ -22,6 +22,7 @@ class GaussianGrid(World):
     """Each step pays R(x, y) = N((x, y); μ, Σ) − m · N((x, y); μ, k·Σ) for the cell it ends in."""
 
     title = "Gaussian grid"
+    chapter = 0
 
     width = Integer(
         15,

@@ -16,6 +16,7 @@ class FrozenLake(MapWorld):
     """Cross the ice to the goal, which pays 1. A hole ends the episode with nothing."""
 
     title = "Frozen lake"
+    chapter = 0
     time_limit = 100
     usual_gamma = 0.9
 
@@ -70,8 +71,11 @@ class FrozenLake(MapWorld):
         # Imported here because Gymnasium is slow to load.
         from gymnasium.envs.toy_text.frozen_lake import MAPS, generate_random_map
 
+        exits: dict[tuple[int, int], float] = {}
         if self.map_name == "random":
             rows = generate_random_map(self.size, 1 - self.holes, self.map_seed)
+        elif self.map_name == "typed":
+            rows, exits = read_map(self.map, self.spaces_as_floor)
         else:
-            rows = MAPS.get(self.map_name) or read_map(self.map, self.spaces_as_floor)
-        return Layout(rows, slip=2 / 3 * self.slippery)
+            rows = MAPS[self.map_name]
+        return Layout(rows, slip=2 / 3 * self.slippery, exits=exits)

@@ -21,6 +21,7 @@ class RandomWalk(MapWorld):
     """
 
     title = "5-state walk"
+    chapter = 6
     time_limit = 20_000
     usual_gamma = 1.0
 
@@ -57,6 +58,7 @@ class LongRandomWalk(RandomWalk):
     """Example 7.1: the same with 19 states, and −1 on the left."""
 
     title = "19-state walk"
+    chapter = 7
 
     length = RandomWalk.declared()["length"].with_default(19)
     left_reward = RandomWalk.declared()["left_reward"].with_default(-1.0)
@@ -69,6 +71,7 @@ class MaximizationBias(World):
     """
 
     title = "Maximisation bias"
+    chapter = 6
     usual_gamma = 1.0
     B, A = 1, 2
 

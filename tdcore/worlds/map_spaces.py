@@ -6,12 +6,13 @@ from collections.abc import Iterable
 SPACES_HINT = "where a space stands for a free cell, write F or . instead"
 # A map with a mark for its floor, or with anything else between its cells, has no need of spaces.
 OTHERWISE_MARKED = re.compile(r"""[Ff.,;'"]|\S *\t""")
+FLOOR_MARK = re.compile(r"[Ff]|\.(?![0-9])")  # a point before a digit may be a number's
 QUOTED_LINE = re.compile(r"""\s*(['"])([^'"]*)\1[\s,;]*""")
 SET_APART = re.compile(r"\S( \S)*")
 
 
 def spaces_may_be_floor(text: str) -> bool:
-    return bool(re.search(r"[ \N{NO-BREAK SPACE}]", text)) and not re.search("[Ff.]", text)
+    return bool(re.search(r"[ \N{NO-BREAK SPACE}]", text)) and not FLOOR_MARK.search(text)
 
 
 def fill_floor(lines: list[str]) -> list[str]:

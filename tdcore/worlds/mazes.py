@@ -9,6 +9,7 @@ from tdcore.worlds.maps import Layout, MapWorld
 
 
 class Maze(MapWorld):
+    chapter = 8
     time_limit = 20_000
     usual_gamma = 0.95
 
