@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 
 from tdcore.schedules import Constant, Schedule
-from tdcore.settings import Choice, Setting, Settings, Text
+from tdcore.settings import Choice, Pair, Setting, Settings, Text
 
 
 def describe(setting: Setting, value: object) -> str:
@@ -20,6 +20,8 @@ def describe(setting: Setting, value: object) -> str:
         return f"{label} {'/'.join(str(value).split())}" if len(str(value)) < 24 else f"own {label}"
     if isinstance(setting, Choice):
         return setting.options.get(str(value).strip().lower(), f"own {label}").lower()
+    if isinstance(value, tuple) and not isinstance(setting, Pair):
+        return f"own {label}"
     if isinstance(value, Schedule):
         numbers = ", ".join(f"{name} {each:g}" for name, each in value.values().items())
         kind = value.title.split(":")[0].lower()

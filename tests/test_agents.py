@@ -10,16 +10,24 @@ import tdcore as td
 from small_worlds import bandit, chain, deterministic, random_world
 from tdcore import agents
 from tdcore.agents import AGENTS
-from tdcore.schedules import Exponential, Harmonic, InverseCount, Linear
+from tdcore.agents.monte_carlo import WholeEpisodes
+from tdcore.agents.prediction import policy_of
+from tdcore.schedules import Exponential, Harmonic, InverseCount, Linear, StateCount
 from textbook import Textbook
 
-LEARNERS = [kind for kind in AGENTS.values() if kind is not agents.RandomWalker]
+VALUELESS = (agents.RandomWalker, agents.GradientBandit)
+LEARNERS = [kind for kind in AGENTS.values() if kind not in VALUELESS]
 CONTROL = [kind for kind in LEARNERS if issubclass(kind, agents.ControlAgent)]
-MONTE_CARLO = (agents.MonteCarlo, agents.MonteCarloPrediction)
+NEVER_BOOTSTRAP = (WholeEpisodes, agents.ActionValues)
 CHOICES = {
     "check_ties": [True, False],
     "alpha": [0.2, Harmonic(3, start=0.4), InverseCount()],
-    "epsilon": [0.4, Linear(1, 0.3, 10)],
+    "epsilon": [0.4, Linear(1, 0.3, 10), StateCount(3)],
+    "ucb": [None, None, None, Linear(2, 0.5, 10)],
+    "sigma": [0.0, 0.3, 1.0],
+    "baseline": [True, False],
+    "behaviour_epsilon": [1.0, 0.4],
+    "most_sweeps": [5000],
     "temperature": [None, None, Exponential(2, 0.9, 0.5)],
     "target_epsilon": [None, 0.0, 0.2],
     "learn_v": [True, False],
@@ -45,9 +53,16 @@ def step(state, action, reward, next_state, next_action=0, terminated=False, tru
 def assert_adds_up(updates, gamma):
     """The recorded terms of each update account for its result."""
     for each in updates:
+        if replay := each.replay:
+            assert each.new == pytest.approx((replay.rewards + gamma * replay.ahead) / replay.steps)
         if each.target is None:
             continue
-        target = np.polyval([each.future, *each.rewards[::-1]], gamma)
+        rewards = [each.target] if each.gradient else each.rewards
+        target = np.polyval([each.future or 0, *rewards[::-1]], gamma)
+        ratio = each.later_ratio * np.prod([pi / b for pi, b in each.ratios])
+        if each.scaled:
+            assert each.scaled == pytest.approx((target, ratio))
+            target, ratio = target * ratio, 1
         for reward, others, taken, below in each.branches:
             assert below == pytest.approx(target)
             target = reward + gamma * (others + taken * below)
@@ -55,7 +70,7 @@ def assert_adds_up(updates, gamma):
         compared = each.old if each.visited_value is None else each.visited_value - each.drift
         assert each.error == pytest.approx(target - compared)
         if each.visited_value is None:
-            assert each.weight == pytest.approx(np.prod([pi / b for pi, b in each.ratios]))
+            assert each.weight == pytest.approx(ratio)
         assert each.new == pytest.approx(
             each.old + each.alpha * each.weight * each.error - each.refund
         )
@@ -69,12 +84,20 @@ def test_logged_transitions_teach_the_textbook_loop_the_same(kind, data, seed, g
     options = {
         name: CHOICES.get(name) or list(each.options) for name, each in kind.declared().items()
     }
-    options |= {"policy": ["random"]} if "policy" in options else {}
-    agent = kind(**{name: data.draw(st.sampled_from(each)) for name, each in options.items()})
+    world = random_world(seed, gaps=seed % 2)
+    if "policy" in options:
+        options["policy"] = ["random", tuple(world.offered.argmax(axis=1))]
+    if kind is agents.GradientBandit:
+        options["alpha"] = [0.2, Harmonic(3, start=2)]
+    if kind is agents.BatchTD:  # at γ = 1, a batch without an ending has nowhere to settle
+        options["theta"], gamma = [1e-12], min(gamma, 0.7)
+    values = {name: data.draw(st.sampled_from(each)) for name, each in options.items()}
+    agent = kind(**values | ({"ucb": None} if values.get("ucb") and values["temperature"] else {}))
     settings = {"gamma": gamma, "episodes": 25, "horizon": 7, "seed": seed}
-    run = td.Run(random_world(seed), agent, record_updates=True, **settings)
+    run = td.Run(world, agent, record_updates=True, **settings)
     book = Textbook(run)
     for each in run.steps():
+        assert world.offered[each.state, each.action]
         book.learn(each, run.updates)
         assert_adds_up(run.updates, gamma)
     compiled = td.Run(run.world, agent, compiled=True, **settings).finish()
@@ -85,9 +108,14 @@ def test_logged_transitions_teach_the_textbook_loop_the_same(kind, data, seed, g
         assert_allclose(run.v, book.v, rtol=1e-9, atol=1e-9)
 
 
+@pytest.fixture(scope="module")
+def every_world():
+    return [each() for each in td.worlds.WORLDS.values()]
+
+
 @pytest.mark.parametrize("kind", AGENTS.values())
-def test_default_settings_diverge_in_no_world(kind):
-    for world in (each() for each in td.worlds.WORLDS.values()):
+def test_default_settings_diverge_in_no_world(kind, every_world):
+    for world in every_world:
         run = td.Run(world, kind(), gamma=world.usual_gamma, step_limit=30_000).finish()
         assert not run.diverged, world
 
@@ -115,6 +143,8 @@ TRACES = ["accumulating", "replacing", "true-online"]
         (agents.DynaQPlus(planning_steps=0), Q_LEARNING),
         (agents.Sarsa(learn_v=True, initial_noise=1), agents.Sarsa(initial_noise=1)),
         (agents.TreeBackup(n=1, target_epsilon=0), agents.WatkinsQLambda(lam=0)),
+        (agents.QSigma(sigma=0), agents.TreeBackup()),
+        (agents.QSigma(sigma=0, target_epsilon=0.2), agents.TreeBackup(target_epsilon=0.2)),
         (agents.NStepTD(n=1), TD_ZERO),
         *((agents.TDLambda(lam=0, trace=trace), TD_ZERO) for trace in TRACES),
     ],
@@ -139,7 +169,7 @@ def test_the_horizon_is_not_an_ending(kind):
     loop = deterministic([(0, 1, False)])
     agent = kind(alpha=0.5, **({"theta": 0} if "theta" in kind.declared() else {}))
     run = td.Run(loop, agent, gamma=0.9, horizon=1, episodes=3000).finish()
-    assert learned(run) == pytest.approx(1 if kind in MONTE_CARLO else 10, abs=0.05)
+    assert learned(run) == pytest.approx(1 if issubclass(kind, NEVER_BOOTSTRAP) else 10, abs=0.05)
 
 
 @pytest.mark.parametrize("kind", LEARNERS)
@@ -155,8 +185,11 @@ def action_shares(agent, q, episodes=60_000):
     return probabilities, run.finish().visits[0] / episodes
 
 
-# Double Q's Q is the mean of other tables, so it cannot be set from outside.
-@pytest.mark.parametrize("kind", [kind for kind in CONTROL if kind is not agents.DoubleQLearning])
+# Double Q's Q is the mean of other tables, so it cannot be set from outside. With exploring starts,
+# a bandit's one action is always random.
+@pytest.mark.parametrize(
+    "kind", [kind for kind in CONTROL if kind not in (agents.DoubleQLearning, agents.MonteCarloES)]
+)
 def test_exploration(kind):
     for shares in action_shares(kind(alpha=0, epsilon=0.1), [1, 0, 1]):
         assert_allclose(shares, [0.4833, 0.0333, 0.4833], atol=0.007)
@@ -214,6 +247,7 @@ def test_watkins_cuts_traces_at_an_exploratory_action(second_action, credit):
         (agents.ExpectedSarsa(epsilon=0.6), 0.6),
         (agents.NStepSarsa(epsilon=0.8, target_epsilon=0.3, n=2), 0.3),
         (agents.TreeBackup(epsilon=1, target_epsilon=0.3), 0.3),
+        (agents.QSigma(epsilon=0.8, target_epsilon=0.3, n=2), 0.3),
         (agents.SarsaLambda(epsilon=0.6, lam=0.5), 0.6),
         (agents.QLearning(epsilon=1), 0),
         (agents.DoubleQLearning(epsilon=1), 0),
@@ -235,8 +269,10 @@ def test_prediction_converges_to_a_given_policys_value(kind):
     world = random_world(5)
     policy = world.offered * [4, 3, 2, 1]
     policy = policy / policy.sum(axis=1, keepdims=True)
-    agent = kind(policy=policy, alpha=Harmonic(100, start=0.1))
-    run = td.Run(world, agent, gamma=0.8, episodes=800_000, horizon=500).finish()
+    settings = {"behaviour_epsilon": 0.2} if "behaviour_epsilon" in kind.declared() else {}
+    agent = kind(policy=policy, alpha=Harmonic(100, start=0.1), **settings)
+    episodes = 100_000 if kind is agents.BatchTD else 800_000
+    run = td.Run(world, agent, gamma=0.8, episodes=episodes, horizon=500).finish()
     assert_allclose(run.v, td.evaluate(world, policy, gamma=0.8).v, atol=0.03)
 
 
@@ -271,8 +307,64 @@ def test_test_episodes_follow_the_learned_policy_and_change_nothing(kind):
 
     frozen = {"alpha": 0, "epsilon": 0.7, "target_epsilon": 0.2, "initial_noise": 1}
     agent = kind(**{name: value for name, value in frozen.items() if name in kind.declared()})
+    if kind is agents.BatchTD:  # its policy is fixed, so V need not settle
+        agent = agent.replace(most_sweeps=1)
     run = td.Run(world, agent, test_episodes=True, **settings | {"episodes": 40_000}).finish()
     policy = run.action_probabilities(target=True)
     for name, gamma in [("test_return", 1), ("test_discounted_return", 0.9)]:
         exact = td.evaluate(world, policy, gamma=gamma, horizon=9).start_value
         assert run.history[name].mean() == pytest.approx(exact, abs=0.06)
+
+
+@pytest.mark.parametrize(("kind", "value"), [(agents.BatchTD, 0.75), (agents.BatchMonteCarlo, 0)])
+def test_you_are_the_predictor(kind, value):
+    """Example 6.4: A, 0, B, 0; then B, 1 six times; and B, 0."""
+    run = td.Run(chain(0, 1), kind(), gamma=1, compiled=False)
+    run.feed(step(0, 0, 0, 1))
+    for reward in [0, *6 * [1], 0]:
+        run.feed(step(1, 0, reward, 1, terminated=True))
+    assert run.v.tolist() == pytest.approx([value, 0.75])
+
+
+@pytest.mark.parametrize(("sampling", "value"), [("ordinary", (4 * 3 + 0) / 2), ("weighted", 3)])
+def test_importance_sampling_by_hand(sampling, value):
+    world = deterministic(2 * [(1, 0, False)], 2 * [(1, 3, True)])
+    agent = agents.OffPolicyMonteCarloPrediction(policy=[0, 0], sampling=sampling)
+    run = td.Run(world, agent, gamma=1, compiled=False)
+    for last in (0, 1):  # ρ is 2 × 2, and then 0
+        run.feed(step(0, 0, 0, 1))
+        run.feed(step(1, last, 3, 1, terminated=True))
+    assert run.v[0] == value
+
+
+def test_off_policy_prediction_behaves_by_its_mixture():
+    agent = agents.OffPolicyMonteCarloPrediction(policy=[2], behaviour_epsilon=0.3)
+    run = td.Run(bandit(0, 0, 1), agent, episodes=20_000).finish()
+    for shares in (run.action_probabilities(0), run.visits[0] / 20_000):
+        assert_allclose(shares, [0.1, 0.1, 0.8], atol=0.01)
+
+
+def test_the_gradient_bandit_by_hand():
+    run = td.Run(bandit(0, 0), agents.GradientBandit(alpha=0.5), compiled=False)
+    run.feed(step(0, 0, 1, 0, terminated=True))
+    assert not run.q.any()  # the first reward is its own baseline
+    run.feed(step(0, 1, 5, 0, terminated=True))
+    assert run.q[0].tolist() == [-0.5, 0.5]
+    assert run.action_probabilities(0)[1] == pytest.approx(np.e / (1 + np.e))
+
+
+def test_exploring_starts_are_even_over_the_pairs_that_can_be_reached():
+    world = td.worlds.from_text("SFG#F")
+    run = td.Run(world, agents.MonteCarloES(), horizon=1, episodes=16_000).finish()
+    assert_allclose(run.visits[:2], 2000, atol=200)
+    assert not run.visits[2:].any()
+
+
+def test_a_tables_first_action_and_example_policy():
+    world = random_world(1, gaps=True)
+    first = [np.flatnonzero(row)[0] for row in world.offered]
+    assert any(first)
+    assert policy_of(world, 0.9, "first-action").argmax(axis=1).tolist() == first
+    assert_array_equal(policy_of(world, 0.9, "example"), policy_of(world, 0.9, "random"))
+    world.example_policy = first
+    assert_array_equal(policy_of(world, 0.9, "example"), policy_of(world, 0.9, "first-action"))

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 import tdcore as td
 from harness import ROOT
 from tdcore.experiments import experiment
-from tdcore.experiments.agent_files import AgentFileError, describe_error
+from tdcore.experiments.user_files import UserFileError, describe_error
 from tdlab.commands.cli import main
 
 EXAMPLE = ROOT / "examples" / "my_agent.py"
@@ -137,7 +137,7 @@ def test_check_catches_n_off_by_one(write):
     ],
 )
 def test_a_broken_file_is_explained(write, body, message):
-    with pytest.raises(AgentFileError, match=message):
+    with pytest.raises(UserFileError, match=message):
         td.load_agents(write(body))
 
 

@@ -6,31 +6,33 @@ roll is read from the run's recorded updates.
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
 from tdcore.learner import Q1, Q2
-from tdcore.schedules import InverseCount
+from tdcore.schedules import InverseCount, StateCount
 
 
 class Textbook:
     def __init__(self, run):
         self.agent, self.gamma = run.agent, run.settings.gamma
-        self.counts = run.world.offered.sum(axis=1)
+        self.offered, self.policy = run.world.offered, run.fixed_policy
         self.q = run.q.copy()
         self.v = None if run.v is None else run.v.copy()
         self.pair = {Q1: run.q.copy(), Q2: run.q.copy()}
-        self.updates_made, self.visits = Counter(), Counter()
+        self.updates_made, self.visits = Counter(), np.zeros(self.q.shape, int)
         self.model, self.last_tried, self.queue, self.time = {}, Counter(), {}, 0
-        self.episode = []
+        self.episode, self.past, self.samples = [], [], defaultdict(list)
 
     def learn(self, step, recorded):
         if not self.episode:
             self.k, self.chances, self.old = step.episode, [], 0.0
             self.z = np.zeros_like(self.q)
         self.episode.append(step)
+        self.past.append(step)
         self.time += 1
+        self.visits_at_choice = self.visits.copy()
         self.visits[step.state, step.action] += 1
         self.over, self.recorded = step.terminated or step.truncated, recorded
         getattr(self, type(self.agent).__name__)(step)
@@ -44,17 +46,37 @@ class Textbook:
         return self.agent.alpha(self.k)
 
     def values(self, s):
-        return self.q[s, : self.counts[s]]
+        return self.q[s, self.offered[s]]
 
-    def soft(self, s, epsilon):
-        best = self.values(s) == self.values(s).max()
-        return epsilon / len(best) + (1 - epsilon) * best / best.sum()
+    def leaves(self, s):
+        return np.where(self.offered[s], self.q[s], 0)
 
-    def b(self, s):
-        if self.agent.temperature is None:
-            return self.soft(s, self.agent.epsilon(self.k))
-        weights = np.exp(self.values(s) / self.agent.temperature(self.k))
-        return weights / weights.sum()
+    def soft(self, s, epsilon, scores=None):
+        offered, scores = self.offered[s], self.q[s] if scores is None else scores
+        best = offered & (scores == scores[offered].max())
+        return epsilon * offered / offered.sum() + (1 - epsilon) * best / best.sum()
+
+    def b(self, s, visits=None):
+        agent, tries = self.agent, (self.visits if visits is None else visits)[s]
+        if agent.ucb is not None:
+            c, t = agent.ucb(self.k), tries.sum() + 1
+            bonuses = [c * math.sqrt(math.log(t) / n) if n else math.inf for n in tries]
+            return self.soft(s, 0, self.leaves(s) + bonuses)
+        if agent.temperature is not None:
+            exponents = (self.q[s] - self.values(s).max()) / agent.temperature(self.k)
+            weights = self.offered[s] * np.exp(exponents)
+            return weights / weights.sum()
+        if isinstance(agent.epsilon, StateCount):
+            return self.soft(s, agent.epsilon.n0 / (agent.epsilon.n0 + tries.sum()))
+        return self.soft(s, agent.epsilon(self.k))
+
+    def pairs(self, step):
+        """This episode's, and `chances` has the b that each had when it was chosen."""
+        pairs = [(each.state, each.action) for each in self.episode]
+        if step.next_action is not None:
+            pairs.append((step.next_state, step.next_action))
+        self.chances += [self.b(s, self.visits_at_choice)[a] for s, a in pairs[len(self.chances) :]]
+        return pairs
 
     def pi(self, s):
         epsilon = self.agent.target_epsilon
@@ -81,13 +103,13 @@ class Textbook:
         if self.agent.target_epsilon is None:
             target = self.bootstrap(step, self.q[s2, step.next_action or 0])
         else:
-            possible = [self.bootstrap(step, q) for q in self.values(s2)[self.pi(s2) > 0]]
+            possible = [self.bootstrap(step, q) for q in self.q[s2, self.pi(s2) > 0]]
             target = min(possible, key=lambda each: abs(each - self.recorded[0].target))
         self.move_q(step.state, step.action, target)
         self.TDPrediction(step)
 
     def ExpectedSarsa(self, step):
-        expected = self.pi(step.next_state) @ self.values(step.next_state)
+        expected = self.pi(step.next_state) @ self.leaves(step.next_state)
         self.move_q(step.state, step.action, self.bootstrap(step, expected))
         self.TDPrediction(step)
 
@@ -99,7 +121,7 @@ class Textbook:
     def DoubleQLearning(self, step):
         s, a, s2, table = step.state, step.action, step.next_state, self.recorded[0].table
         this, other = self.pair[table], self.pair[Q1 + Q2 - table]
-        target = self.bootstrap(step, other[s2, this[s2, : self.counts[s2]].argmax()])
+        target = self.bootstrap(step, other[s2, this[s2].argmax()])
         this[s, a] += self.alpha(table, s, a) * (target - this[s, a])
         self.q = (this + other) / 2
 
@@ -119,10 +141,7 @@ class Textbook:
             self.move_v(self.episode[tau].state, self.n_step_return(tau, self.v[step.next_state]))
 
     def NStepSarsa(self, step):
-        pairs = [(each.state, each.action) for each in self.episode]
-        if not step.terminated:
-            pairs.append((step.next_state, step.next_action))
-        self.chances += [self.b(s)[a] for s, a in pairs[len(self.chances) :]]
+        pairs = self.pairs(step)
         for tau in self.taus():
             ratios = [self.pi(s)[a] / b for (s, a), b in zip(pairs, self.chances, strict=True)]
             if self.agent.target_epsilon is None:
@@ -135,7 +154,7 @@ class Textbook:
 
     def tree_return(self, t):
         step = self.episode[t]
-        leaves = self.values(step.next_state).copy()
+        leaves = self.leaves(step.next_state)
         if t + 1 < len(self.episode):
             leaves[step.next_action] = self.tree_return(t + 1)
         return self.bootstrap(step, self.pi(step.next_state) @ leaves)
@@ -143,6 +162,31 @@ class Textbook:
     def TreeBackup(self, step):
         for tau in self.taus():
             self.move_q(self.episode[tau].state, self.episode[tau].action, self.tree_return(tau))
+
+    def QSigma(self, step):
+        pairs, sigma = self.pairs(step), self.agent.sigma
+        for tau in self.taus():
+            total = step.reward if step.terminated else self.q[pairs[-1]]
+            for k in range(len(pairs) - 1, tau, -1):
+                s, a = pairs[k]
+                pi = self.pi(s)
+                rho = 1 if self.agent.target_epsilon is None else pi[a] / self.chances[k]
+                correction = (sigma * rho + (1 - sigma) * pi[a]) * (total - self.q[s, a])
+                total = self.episode[k - 1].reward + self.gamma * (correction + pi @ self.leaves(s))
+            self.move_q(*pairs[tau], total)
+
+    # Bandits
+
+    def ActionValues(self, step):
+        self.move_q(step.state, step.action, step.reward)
+
+    def GradientBandit(self, step):
+        s = step.state
+        baseline = np.mean([each.reward for each in self.past if each.state == s])
+        gain = self.agent.alpha(self.k) * (step.reward - self.agent.baseline * baseline)
+        pi = np.exp(self.q[s]) / np.exp(self.q[s]).sum()
+        for a in np.flatnonzero(self.offered[s]):
+            self.q[s, a] += gain * (1 - pi[a]) if a == step.action else -gain * pi[a]
 
     # Monte Carlo
 
@@ -159,6 +203,52 @@ class Textbook:
     def MonteCarloPrediction(self, step):
         for s, total in self.returns(lambda each: each.state):
             self.move_v(s, total)
+
+    MonteCarloES = MonteCarlo
+
+    def sample(self, values, keys, t, rho):
+        """Equations 5.5 and 5.6, from all the returns so far."""
+        key, total, weighted = keys[t], self.n_step_return(t, 0), self.agent.sampling == "weighted"
+        if (self.agent.first_visit and key in keys[:t]) or (weighted and rho == 0):
+            return
+        self.samples[key].append((rho, total))
+        ratios, returns = np.transpose(self.samples[key])
+        if isinstance(self.agent.alpha, InverseCount):
+            values[key] = ratios @ returns / (ratios.sum() if weighted else len(ratios))
+        else:
+            error = rho * (total - values[key]) if weighted else rho * total - values[key]
+            values[key] += self.agent.alpha(self.k) * error
+
+    def OffPolicyMonteCarlo(self, step):
+        pairs, rho = self.pairs(step), 1
+        for t, (s, a) in reversed(list(enumerate(pairs if self.over else []))):
+            self.sample(self.q, pairs, t, rho)
+            rho *= self.soft(s, 0)[a] / self.chances[t]
+
+    def OffPolicyMonteCarloPrediction(self, step):
+        epsilon, pi = self.agent.behaviour_epsilon, self.policy
+        b = epsilon / self.offered.sum(axis=1, keepdims=True) + (1 - epsilon) * pi
+        ratios = [pi[each[1:3]] / b[each[1:3]] for each in self.episode]
+        for t in reversed(range(len(ratios) if self.over else 0)):
+            self.sample(self.v, [each.state for each in self.episode], t, math.prod(ratios[t:]))
+
+    # Batches
+
+    def BatchMonteCarlo(self, step):
+        for s, total in self.returns(lambda each: each.state):
+            self.samples[s].append(total)
+            self.v[s] = np.mean(self.samples[s])
+
+    def BatchTD(self, step):
+        """The V at which the TD errors of all the steps so far add up to 0 in every state."""
+        if self.over:
+            unseen = ~self.visits.any(axis=1)
+            matrix, paid = np.diag(1.0 * unseen), unseen * self.v
+            for each in self.past:
+                matrix[each.state, each.state] += 1
+                matrix[each.state, each.next_state] -= self.gamma * (not each.terminated)
+                paid[each.state] += each.reward
+            self.v = np.linalg.solve(matrix, paid)
 
     # Traces
 
@@ -220,7 +310,7 @@ class Textbook:
     def DynaQPlus(self, step):
         for s, a in self.planned_pairs(step):
             assert s in {seen for seen, _ in self.model}
-            assert a < self.counts[s]
+            assert self.offered[s, a]
             self.plan(s, a, self.agent.kappa * math.sqrt(self.time - self.last_tried[s, a]))
 
     def enqueue(self, pair):

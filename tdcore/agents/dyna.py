@@ -15,6 +15,7 @@ from tdcore.agents.one_step import GREEDY_TARGET, greedy_target
 from tdcore.backend.marks import compilable
 from tdcore.backend.records import as_array, record, records
 from tdcore.learner import Learner, Q, Step, move_value, note, update
+from tdcore.policies import random_action
 from tdcore.settings import Integer, Number
 from tdcore.worlds import World
 
@@ -90,6 +91,7 @@ class DynaQ(ControlAgent):
     """Q-learning from each real step, and then from random remembered ones (section 8.2)."""
 
     title = "Dyna-Q"
+    chapter = 8
     target_formula = GREEDY_TARGET
     greedy_target = True
     planning_steps = planning_budget(least=0)
@@ -129,6 +131,6 @@ class DynaQPlus(DynaQ):
         model, states, _actions, _tried, seen = learner.memory
         for _round in range(learner.settings.planning_steps):
             state = states[pick(learner, seen.count)]
-            action = pick(learner, learner.action_counts[state])
+            action = random_action(learner, state)
             untried_for = learner.clock.steps + 1 - model[state][action].time
             plan(learner, state, action, learner.settings.kappa * math.sqrt(untried_for))

@@ -12,20 +12,26 @@ from tdcore.agents.base import Agent, ControlAgent, step_size
 from tdcore.agents.prediction import PredictionAgent
 from tdcore.backend.marks import compilable
 from tdcore.backend.records import records
-from tdcore.learner import Learner, Q, Step, V, backup, note, update_table
-from tdcore.schedules import InverseCount
+from tdcore.exact.model import Model
+from tdcore.learner import ON_POLICY, Learner, Q, Step, V, backup, note, update_table
+from tdcore.policies import draw_action, random_action
+from tdcore.schedules import Constant, InverseCount
 from tdcore.settings import Switch
 from tdcore.worlds import World
 
-VISIT = [("state", int), ("action", int), ("reward", float), ("is_first", bool)]
+# `chance` is b(A|S), which only off-policy methods fill in.
+VISIT = [("state", int), ("action", int), ("reward", float), ("chance", float), ("is_first", bool)]
 
 
 class Diary(NamedTuple):
     visits: Any  # this episode's, in order
     last_seen: NDArray[np.int64]  # the latest episode in which each pair was visited
+    starts: Any = None  # with exploring starts, the states to begin in
+    weights: Any = None  # with importance sampling, C: each value's sum of ratios
 
 
 class WholeEpisodes(Agent):
+    chapter = 5
     target_formula = v_target_formula = r"R_{t+1} + \gamma\, G_{t+1}"
     why_no_update = "it waits until the episode stops"
 
@@ -40,22 +46,33 @@ class WholeEpisodes(Agent):
 
 
 @compilable
-def learn_from_returns(learner: Learner, table: int, step: Step, action: int) -> None:
-    """For t = T−1 … 0: G ← γ G + Rₜ₊₁, and value ← value + α [G − value]"""
-    visits, last_seen = learner.memory
-    visit = visits[learner.clock.length]
-    visit.state, visit.action, visit.reward = step.state, action, step.reward
-    visit.is_first = last_seen[step.state, action] != step.episode
-    last_seen[step.state, action] = step.episode
+def note_visit(learner: Learner, step: Step, column: int) -> Any:
+    """`column` is the action for Q, and 0 for V."""
+    visit, last_seen = learner.memory.visits[learner.clock.length], learner.memory.last_seen
+    visit.state, visit.action, visit.reward = step.state, step.action, step.reward
+    visit.is_first = last_seen[step.state, column] != step.episode
+    last_seen[step.state, column] = step.episode
+    return visit
 
+
+@compilable
+def is_used(learner: Learner, visit: Any) -> bool:
+    return bool(visit.is_first or not learner.settings.first_visit)
+
+
+@compilable
+def learn_from_returns(learner: Learner, table: int, step: Step) -> None:
+    """For t = T−1 … 0: G ← γ G + Rₜ₊₁, and value ← value + α [G − value]"""
+    note_visit(learner, step, step.action if table == Q else 0)
     if step.terminated or step.truncated:
         total = 0.0
         for t in range(learner.clock.length, -1, -1):
-            visit = visits[t]
+            visit = learner.memory.visits[t]
             note(learner, "later_return", t, total)
             total = backup(learner, visit.reward, total)
-            if visit.is_first or not learner.settings.first_visit:
-                update_table(learner, table, visit.state, visit.action, total, 1.0)
+            if is_used(learner, visit):
+                column = visit.action if table == Q else 0
+                update_table(learner, table, visit.state, column, total, 1.0)
 
 
 class MonteCarlo(WholeEpisodes, ControlAgent):
@@ -66,7 +83,44 @@ class MonteCarlo(WholeEpisodes, ControlAgent):
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
-        learn_from_returns(learner, Q, step, step.action)
+        learn_from_returns(learner, Q, step)
+
+
+def exploring_starts(world: World) -> NDArray[np.bool_]:
+    """Every state in which an agent could come to act."""
+    if not world.dynamics.solvable:
+        raise ValueError(
+            "exploring starts need a world that can be put in any state, and this one has no table"
+        )
+    reachable = Model.of(world.table).reachable(world.offered)
+    acting = reachable & world.acting
+    return acting if acting.any() else reachable
+
+
+class MonteCarloES(MonteCarlo):
+    """Begins each episode with a random state and action, and is greedy after it (section 5.3).
+
+    Test episodes begin at the world's own start.
+    """
+
+    title = "Monte Carlo with exploring starts"
+    epsilon = ControlAgent.declared()["epsilon"].with_default(Constant(0))
+
+    def new_memory(self, world: World, horizon: int) -> Diary:
+        starts = np.flatnonzero(exploring_starts(world))
+        return super().new_memory(world, horizon)._replace(starts=starts)
+
+    @staticmethod
+    def first_state(learner: Learner) -> int:
+        starts = learner.memory.starts
+        return int(starts[int(learner.random.random() * len(starts))])
+
+    @staticmethod
+    def choose(learner: Learner, state: int) -> int:
+        if learner.clock.length == 0:
+            note(learner, "exploring_start")
+            return random_action(learner, state)
+        return draw_action(learner, state, ON_POLICY)
 
 
 class MonteCarloPrediction(WholeEpisodes, PredictionAgent):
@@ -77,4 +131,4 @@ class MonteCarloPrediction(WholeEpisodes, PredictionAgent):
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
-        learn_from_returns(learner, V, step, 0)
+        learn_from_returns(learner, V, step)

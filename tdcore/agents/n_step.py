@@ -23,8 +23,8 @@ from tdcore.learner import (
     update,
     update_table,
 )
-from tdcore.policies import expected_value, probability
-from tdcore.settings import Integer
+from tdcore.policies import chance_when_chosen, expected_value, probability
+from tdcore.settings import Integer, Number
 from tdcore.worlds import World
 
 # Sₜ, Aₜ, the Rₜ that came before them, and b(Aₜ|Sₜ) as it was when Aₜ was chosen.
@@ -33,6 +33,7 @@ REWARDS = r"R_{\tau+1} + \dots + \gamma^{n-1} R_{\tau+n}"
 
 
 class NStep(Agent):
+    chapter = 7
     v_target_formula = REWARDS + r" + \gamma^n V(S_{\tau+n})"
     why_no_update = "it waits until it has n rewards, or the episode stops"
 
@@ -64,6 +65,15 @@ def remember(learner: Learner, step: Step) -> int:
     before.state, before.action = step.state, step.action
     after.state, after.action, after.reward = step.next_state, step.next_action, step.reward
     return t + 1
+
+
+@compilable
+def remember_chances(learner: Learner, step: Step, end: int) -> None:
+    """Store b of the actions that were chosen for this step, before any update changes it."""
+    if learner.target_epsilon != ON_POLICY:
+        for t in range(0 if end == 1 else end, end if step.terminated else end + 1):
+            then = at(learner, t)
+            then.chance = chance_when_chosen(learner, step, then.state, then.action)
 
 
 @compilable
@@ -137,12 +147,7 @@ class NStepSarsa(NStep, StateValueAgent):
         """
         end = remember(learner, step)
         last_action = end - 1 if step.terminated else end
-        if learner.target_epsilon != ON_POLICY:
-            # Q has not changed since these actions were chosen.
-            for t in range(0 if end == 1 else end, last_action + 1):
-                then = at(learner, t)
-                then.chance = probability(learner, then.state, then.action, ON_POLICY)
-
+        remember_chances(learner, step, end)
         for tau in due(learner, step, end):
             if learner.learns_v:
                 update_state_value(learner, step, tau, end)
@@ -150,6 +155,37 @@ class NStepSarsa(NStep, StateValueAgent):
             target = n_step_return(learner, tau, end, future)
             ratio = importance_ratio(learner, tau + 1, last_action)
             update_table(learner, Q, at(learner, tau).state, at(learner, tau).action, target, ratio)
+
+
+@compilable
+def blend(learner: Learner, then: Any, chance: float, sigma: float) -> float:
+    """w = σ ρ + (1 − σ) π(A|S), where ρ = π(A|S) / b(A|S), which is 1 on-policy."""
+    ratio = 1.0
+    if learner.target_epsilon != ON_POLICY:
+        note(learner, "blend", sigma, chance, then.chance)
+        ratio = chance / then.chance if then.chance else 0.0
+    else:
+        note(learner, "blend", sigma, chance)
+    return sigma * ratio + (1 - sigma) * chance
+
+
+@compilable
+def tree_return(learner: Learner, step: Step, tau: int, end: int, sigma: float) -> float:
+    """Working backwards, G ← Rₜ + γ [Σₐ π(a|Sₜ) Q(Sₜ, a) − w Q(Sₜ, Aₜ) + w G]
+
+    At σ = 0, w is π(Aₜ|Sₜ), so G stands in for the taken action's share of the sum.
+    """
+    total, epsilon = expected_target(learner, step), learner.target_epsilon
+    for t in range(end - 1, tau, -1):
+        then = at(learner, t)
+        weight = probability(learner, then.state, then.action, epsilon)
+        if sigma:
+            weight = blend(learner, then, weight, sigma)
+        every = expected_value(learner, then.state, epsilon)
+        others = every - weight * learner.q[then.state, then.action]
+        note(learner, "branch", then.state, then.action, then.reward, others, weight, total)
+        total = then.reward + learner.gamma * (others + weight * total)
+    return total
 
 
 class TreeBackup(NStep, TwoPolicyAgent):
@@ -161,15 +197,31 @@ class TreeBackup(NStep, TwoPolicyAgent):
 
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
-        """Working backwards, G ← Rₜ + γ Σ(a≠Aₜ) π(a|Sₜ) Q(Sₜ, a) + γ π(Aₜ|Sₜ) G"""
-        end, epsilon = remember(learner, step), learner.target_epsilon
+        end = remember(learner, step)
         for tau in due(learner, step, end):
-            target = expected_target(learner, step)
-            for t in range(end - 1, tau, -1):
-                then = at(learner, t)
-                taken = probability(learner, then.state, then.action, epsilon)
-                every = expected_value(learner, then.state, epsilon)
-                others = every - taken * learner.q[then.state, then.action]
-                note(learner, "branch", then.state, then.action, then.reward, others, taken, target)
-                target = then.reward + learner.gamma * (others + taken * target)
+            target = tree_return(learner, step, tau, end, 0.0)
+            update(learner, at(learner, tau).state, at(learner, tau).action, target)
+
+
+class QSigma(NStep, TwoPolicyAgent):
+    """Tree backup at σ = 0, and sampling with control variates at σ = 1 (section 7.6)."""
+
+    title = "n-step Q(σ)"
+    target_formula = r"R + \gamma \big[\sum_a \pi(a|S')\, Q(S', a) - w\, Q(S', A') + w\, G'\big]"
+    chooses_before_update = True
+
+    sigma = Number(
+        0.5,
+        bounds=(0, 1),
+        step=0.05,
+        label="Sampling σ",
+        doc="How far a target follows the action that was taken, rather than the expectation.",
+    )
+
+    @staticmethod
+    def learn(learner: Learner, step: Step) -> None:
+        end = remember(learner, step)
+        remember_chances(learner, step, end)
+        for tau in due(learner, step, end):
+            target = tree_return(learner, step, tau, end, learner.settings.sigma)
             update(learner, at(learner, tau).state, at(learner, tau).action, target)

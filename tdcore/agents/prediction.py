@@ -9,11 +9,16 @@ from tdcore.agents.base import Agent, step_size
 from tdcore.backend.marks import compilable, row_of
 from tdcore.exact.solver import Question, answer, policy_table
 from tdcore.learner import Learner
+from tdcore.policies import actions_of, nth_action
 from tdcore.schedules import Harmonic, Schedule
 from tdcore.settings import Choice, Switch
 from tdcore.worlds import World
 
-NAMED_POLICIES = {"random": "Random: all actions alike", "optimal": "An optimal policy"}
+NAMED_POLICIES = {
+    "random": "Random: all actions alike",
+    "optimal": "An optimal policy",
+    "example": "The world's example, or else random",
+}
 
 
 class Policy(Choice):
@@ -39,32 +44,47 @@ def policy_of(
     """π(a|s), from the value of a `Policy` setting."""
     if policy == "optimal":
         return answer(world, Question(gamma=gamma), check_ties).probabilities
-    return policy_table(world, np.zeros(world.states) if policy == "first-action" else policy)
+    if policy == "first-action":
+        policy = world.offered.argmax(axis=1)
+    elif policy == "example":
+        policy = "random" if world.example_policy is None else world.example_policy
+    return policy_table(world, policy)
 
 
 @compilable
-def drop_barred_actions(chances: NDArray[np.float64], count: int) -> None:
+def drop_barred_actions(chances: NDArray[np.float64], actions: NDArray[np.int64]) -> None:
     """An environment's mask may be met only after the policy was made."""
-    legal = barred = 0.0
-    for action in range(len(chances)):
-        legal += chances[action] * (action < count)
-        barred += chances[action] * (action >= count)
-    if barred and not legal:
+    legal = everything = 0.0
+    for action in actions:
+        legal += chances[action]
+    for chance in chances:
+        everything += chance
+    if legal == everything:
+        return
+    if not legal:
         raise ValueError("the policy gives a state only actions that it does not have")
-    for action in range(len(chances) if barred else 0):
-        chances[action] = chances[action] / legal if action < count else 0.0
+    place = 0
+    for action in range(len(chances)):
+        is_legal = place < len(actions) and actions[place] == action
+        chances[action] = chances[action] / legal if is_legal else 0.0
+        place += is_legal
+
+
+@compilable
+def chances_in(learner: Learner, state: int) -> Any:
+    """π(·|state), to be read only."""
+    if learner.action_counts[state] < learner.policy.shape[1]:
+        drop_barred_actions(learner.policy[state], actions_of(learner, state))
+    return row_of(learner.policy, state)
 
 
 @compilable
 def follow_policy(learner: Learner, state: int) -> int:
-    count = learner.action_counts[state]
-    if count < learner.policy.shape[1]:
-        drop_barred_actions(learner.policy[state], count)
-    luck, chances, action = learner.random.random(), row_of(learner.policy, state), 0
-    for earlier in range(count - 1):
-        luck -= chances[earlier]
-        action += luck >= 0
-    return action
+    chances, luck, place = chances_in(learner, state), learner.random.random(), 0
+    for earlier in range(learner.action_counts[state] - 1):
+        luck -= chances[nth_action(learner, state, earlier)]
+        place += luck >= 0
+    return nth_action(learner, state, place)
 
 
 class PredictionAgent(Agent):

@@ -9,6 +9,7 @@ class RandomWalker(Agent):
     """Takes every action with equal chance and learns nothing: α = 0 and ε = 1."""
 
     title = "Random walker"
+    chapter = 0
     why_no_update = "it learns nothing"
 
     @staticmethod

@@ -49,6 +49,7 @@ class PrioritizedSweeping(ControlAgent):
     """Plans backwards from the values that changed most. All its updates come from the queue."""
 
     title = "Prioritised sweeping"
+    chapter = 8
     target_formula = GREEDY_TARGET
     why_no_update = "this step's error is no larger than θ, and nothing else is queued"
     greedy_target = True

@@ -53,6 +53,7 @@ def trace_kind(options: dict[str, str]) -> Choice:
 
 
 class Traced(Agent):
+    chapter = 12
     # An accumulating trace can reach 1 / (1 − γλ), and values diverge once α times that passes 2.
     alpha = step_size(Constant(0.1))
     lam = Number(

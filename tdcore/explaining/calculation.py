@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial, reduce
 
 from tdcore.explaining.arithmetic import (
@@ -16,35 +17,37 @@ from tdcore.explaining.arithmetic import (
     roundings,
 )
 from tdcore.learner import V
-from tdcore.runs.journal import Entry, Source, Update
+from tdcore.runs.journal import Entry, Gradient, Replay, Source, Update
 from tdcore.worlds import World
 
 TABLE_NAMES = ("Q", "V", "Q₁", "Q₂")
 
 
 def state_name(world: World, state: int) -> str:
-    grid = world.grid
-    if grid is None or grid.sheets > 1:
-        return f"state {state}"
-    return f"({state % grid.width}, {state // grid.width})"
+    return world.state_name(state)
 
 
 def action_name(world: World, state: int, action: int) -> str:
-    moves = world.grid.moves_in(state // world.grid.sheets) if world.grid else ()
-    return moves[action].name if action < len(moves) else f"action {action}"
+    return world.action_name(state, action)
+
+
+def table_name(entry: Entry | Update) -> str:
+    return "H" if isinstance(entry, Update) and entry.gradient else TABLE_NAMES[entry.table]
 
 
 def entry_name(world: World, entry: Entry | Update) -> str:
-    table, place = TABLE_NAMES[entry.table], state_name(world, entry.state)
+    table, place = table_name(entry), state_name(world, entry.state)
     if entry.table == V:
         return f"V[{place}]"
     return f"{table}[{place}, {action_name(world, entry.state, entry.action)}]"
 
 
 def weight_name(update: Update) -> str:
-    """What scales the update beside α: "z", "ρ" or nothing."""
+    """What scales the update beside α: "z", "ρ", the gradient "g", or nothing."""
     if update.visited_value is not None:
-        return "z"
+        return "g" if update.gradient else "z"
+    if update.scaled:  # its ρ is in the target
+        return ""
     return "ρ" if update.ratios or update.weight != 1 else ""
 
 
@@ -73,31 +76,55 @@ def _branch(branch: tuple[float, ...], gamma: float, n: Rounding) -> Printed:
     return reward + n(gamma) * (others + taken * below).within("[]")
 
 
+def _blend(blend: tuple[float, ...], n: Rounding) -> Printed:
+    sigma, pi, *b = blend
+    sampled = n(sigma)
+    if b:
+        sampled *= (n(pi) / n(b[0])).within("()") if b[0] else n(0)
+    return sampled + (n(1) - n(sigma)).within("()") * n(pi)
+
+
 def _target(update: Update, target: float, gamma: float) -> list[Line]:
+    if update.gradient:
+        return []
     if update.future is None:
         return [[f"G = {number(target)}"]]
     sums = [partial(_discounted, [*update.rewards, update.future], gamma)]
     sums += [partial(_branch, branch, gamma) for branch in update.branches]
     lines = _look_ahead(update.source, update.future)
-    for terms, (*_, below) in zip(sums, update.branches, strict=False):
-        lines.append(equation("G′ =", terms, below))
+    for level, (*_, weight, below) in enumerate(update.branches):
+        lines.append(equation("G′ =", sums[level], below))
+        if update.blends:
+            lines.append(equation("w =", partial(_blend, update.blends[level]), weight))
     return [*lines, equation("G =", sums[-1], target)]
 
 
 def _ratio(update: Update) -> Line:
+    ratio = update.scaled[1] if update.scaled else update.weight
     if not all(b for _, b in update.ratios):  # only an action that was given can have had no chance
-        return [f"ρ = {number(update.weight)}"]
+        return [f"ρ = {number(ratio)}"]
 
     def product(n: Rounding) -> Printed:
-        return reduce(operator.mul, ((n(pi) / n(b)).within("()") for pi, b in update.ratios))
+        factors = [(n(pi) / n(b)).within("()") for pi, b in update.ratios]
+        later = [n(update.later_ratio)] if update.later_ratio != 1 else []
+        return reduce(operator.mul, factors + later)
 
-    return equation("ρ =", product, update.weight)
+    return equation("ρ =", product, ratio)
+
+
+def _slope(gradient: Gradient, n: Rounding) -> Printed:
+    return n(int(gradient.taken)) - n(gradient.chance)
+
+
+def _replayed(replay: Replay, gamma: float, n: Rounding) -> Printed:
+    return (n(replay.rewards) + n(gamma) * n(replay.ahead)).within("[]") / n(replay.steps)
 
 
 def _error(update: Update, n: Rounding) -> Printed:
     assert update.target is not None
     compared = update.old if update.visited_value is None else update.visited_value
-    error = n(update.target) - n(compared)
+    target = n(update.scaled[1]) * n(update.scaled[0]) if update.scaled else n(update.target)
+    error = target - n(compared)
     return error + n(update.drift) if update.drift else error
 
 
@@ -116,19 +143,23 @@ def _bare_change(update: Update) -> tuple[str, str]:
 
 def write_out(update: Update, gamma: float) -> list[Line]:
     """The target G, any ratio ρ, the error δ and the new value. Each line is true as printed."""
-    table, target, error = TABLE_NAMES[update.table], update.target, update.error
+    table, target, error = table_name(update), update.target, update.error
     if values := update.mean_of:
 
         def mean(n: Rounding) -> Printed:
             return _total(map(n, values)).within("()") / n(len(values))
 
         return [equation(f"{table} ←", mean, update.new)]
+    if update.replay:
+        return [equation(f"{table} ←", partial(_replayed, update.replay, gamma), update.new)]
     if target is None or error is None:
         return [[f"{table}: {' → '.join(_bare_change(update))}"]]
+    gradient = update.gradient
     return [
-        *_target(update, target, gamma),
+        *_target(update, update.scaled[0] if update.scaled else target, gamma),
         *([_ratio(update)] if update.ratios else []),
         equation("δ =", partial(_error, update), error),
+        *([equation("g =", partial(_slope, gradient), update.weight)] if gradient else []),
         equation(f"{table} ←", lambda n: _new_value(update, n(error), n), update.new),
     ]
 
@@ -145,6 +176,8 @@ def table_row(update: Update) -> dict[str, str]:
         weight_name(update): update.weight,
         "drift": update.drift if update.refund else None,
     }
+    if update.scaled:
+        update, given = replace(update, scaled=()), given | {"G": None, "ρG": update.target}
     shown = {name: value for name, value in given.items() if name and value is not None}
     for digits, n in roundings():
         lengths = result_digits(digits)

@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 
 from tdcore.exact.precision import NoExactAnswer, UnboundedValues
-from tdcore.explaining.caveats import learns_nothing
+from tdcore.explaining.caveats import learns_nothing, weighs_by_ratios
 from tdcore.explaining.loitering import loitering_is_better, winning_actions
 from tdcore.explaining.truth import Truth
 from tdcore.runs.run import Run
@@ -29,7 +29,7 @@ def has_goal(world: World) -> bool:
         return False
     if not world.dynamics.solvable:  # it may report successes without naming their states
         return world.grid is None or bool(world.goals.any())
-    return bool(world.goals.any() and world.table.terminated.any())
+    return bool(world.goals.any() and world.table.outcomes.terminated.any())
 
 
 def steps_to_goal(truth: Truth) -> float:
@@ -49,11 +49,13 @@ def explain_refusal(refusal: NoExactAnswer, truth: Truth) -> str:
 def world_problems(truth: Truth) -> list[str]:
     """What stands in any agent's way."""
     problems = []
+    if not truth.world.dynamics.solvable:
+        return []
     if has_goal(truth.world):
         distance = steps_to_goal(truth)
         if distance == np.inf:
             problems.append(UNREACHABLE)
-        elif truth.horizon is not None and distance > truth.horizon:
+        elif truth.horizon is not None and distance > truth.horizon and not truth.starts_anywhere:
             problems.append(
                 f"The goal is {distance:.0f} steps away, further than the horizon of "
                 f"{truth.horizon}, {TOO_FAR}"
@@ -69,9 +71,9 @@ def world_problems(truth: Truth) -> list[str]:
 def run_problems(run: Run) -> list[str]:
     """What has gone wrong in this run so far. It is cheap enough to ask for every frame."""
     if run.diverged:
-        cause = "Importance ratios multiply: lower n or α, or bring the two policies closer."
-        weighted = run.agent.v_follows_target and run.agent.target >= 0
-        return [DIVERGED + (cause if weighted else "Try a lower α or γ.")]
+        lower = "n or α" if "n" in run.agent.declared() else "α"
+        cause = f"Importance ratios multiply: lower {lower}, or bring the two policies closer."
+        return [DIVERGED + (cause if weighs_by_ratios(run.agent) else "Try a lower α or γ.")]
     if run.episode < PATIENCE or not has_goal(run.current_world):
         return []
     found, improves = run.successes, run.fixed_policy is None and not learns_nothing(run.agent)
@@ -93,5 +95,4 @@ def combine(about_world: list[str], run: Run) -> list[str]:
 
 def diagnose(run: Run) -> list[str]:
     """The reasons that the run is not learning what one might expect. Often there are none."""
-    solvable = run.world.dynamics.solvable
-    return combine(world_problems(Truth.of(run)) if solvable else [], run)
+    return combine(world_problems(Truth.of(run)), run)

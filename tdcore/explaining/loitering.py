@@ -14,8 +14,8 @@ from tdcore.explaining.truth import Truth
 def winning_actions(truth: Truth) -> Mask:
     """Those that can end the episode at a goal."""
     table = truth.world.table
-    succeeds = (table.probability > 0) & table.terminated & truth.world.goals[table.next_state]
-    return succeeds.any(axis=2) & table.offered
+    outcomes = table.outcomes
+    return table.by_pair(outcomes.terminated & truth.world.goals[outcomes.next_state]) > 0
 
 
 def loitering_is_better(truth: Truth) -> bool:

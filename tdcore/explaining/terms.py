@@ -11,12 +11,14 @@ from tdcore.explaining.calculation import (
     weight_name,
 )
 from tdcore.learner import Q1, Q2, Step
-from tdcore.runs.journal import Entry, Update
+from tdcore.runs.journal import Entry, Replay, Source, Update
 from tdcore.worlds import World
 
 
-def _each_action(world: World, symbol: str, state: int, values: Sequence[float]) -> str:
-    named = (f"{action_name(world, state, a)} {number(value)}" for a, value in enumerate(values))
+def _each_action(world: World, symbol: str, source: Source, values: Sequence[float]) -> str:
+    assert source.row is not None
+    state, pairs = source.row.state, zip(source.actions, values, strict=True)
+    named = (f"{action_name(world, state, action)} {number(value)}" for action, value in pairs)
     return f"{symbol} in {state_name(world, state)}: {', '.join(named)}"
 
 
@@ -53,9 +55,9 @@ def _future(world: World, step: Step, update: Update, future: float) -> Iterator
             yield f"The rule's own next value is {value}"
         return
     if row := source.row:
-        yield _each_action(world, TABLE_NAMES[row.table], row.state, source.numbers)
+        yield _each_action(world, TABLE_NAMES[row.table], source, source.numbers)
         if source.chances:
-            yield _each_action(world, "π", row.state, source.chances)
+            yield _each_action(world, "π", source, source.chances)
     if source.kind == "return":
         yield f"The return of the steps after it is {value}"
     elif source.entry:
@@ -68,19 +70,44 @@ def _actions_taken(world: World, update: Update) -> Iterator[str]:
         given = _given(world, taken)
         nothing = ", which makes ρ count as 0" if b == 0 else ""
         yield f"π{given} = {number(pi)} now, and b = {number(b)} when it was chosen{nothing}"
-    for taken, (reward, others, pi, _) in zip(update.taken, update.branches, strict=False):
-        yield (
-            f"One step earlier: R = {number(reward)}, π{_given(world, taken)} = {number(pi)}, "
-            f"and Σ π Q of the other actions there = {number(others)}"
-        )
+    if update.later_ratio != 1:
+        yield f"The ratio of the actions after that one is {number(update.later_ratio)}"
+    if update.blends:
+        yield f"σ = {number(update.blends[0][0])}"
+    for level, (reward, others, weight, _) in enumerate(update.branches):
+        pi, *b = update.blends[level][1:] if update.blends else [weight]
+        parts = [f"R = {number(reward)}", f"π{_given(world, update.taken[level])} = {number(pi)}"]
+        parts += [f"b = {number(each)} when it was chosen" for each in b]
+        parts += ["which makes ρ count as 0"] if b == [0] else []
+        rest = "Σ π Q − w Q" if update.blends else "Σ π Q of the other actions"
+        yield f"One step earlier: {', '.join(parts)}, and {rest} there = {number(others)}"
+
+
+def _replay(replay: Replay, gamma: float) -> list[str]:
+    sweeps = f"{replay.sweeps:,} sweep{'' if replay.sweeps == 1 else 's'}"
+    return [
+        f"The batch {'settled' if replay.settled else 'had not yet settled'} after {sweeps}",
+        f"γ = {number(gamma)}",
+        f"Steps from this state so far: N = {replay.steps:,}, with Σ R = {number(replay.rewards)}",
+        f"In the last sweep they led to Σ V = {number(replay.ahead)}, where an ending counts as 0",
+    ]
 
 
 def target_terms(world: World, step: Step, update: Update, gamma: float) -> list[str]:
     """Those of G, ρ and δ, which all of a step's traces share."""
+    if update.replay:
+        return _replay(update.replay, gamma)
+    if update.gradient:
+        return [
+            f"R = {number(step.reward)}",
+            f"The baseline is {number(update.visited_value or 0)}",
+        ]
     terms = []
     if update.future is not None:
         terms += [f"γ = {number(gamma)}", *_rewards(world, update)]
         terms += _future(world, step, update, update.future)
+    elif update.rewards:
+        terms += _rewards(world, update)
     terms += _actions_taken(world, update)
     if update.visited_value is not None:
         visited = entry_name(world, Entry(update.table, step.state, step.action))
@@ -98,8 +125,16 @@ def change_terms(world: World, update: Update) -> list[str]:
         named = zip(tables, update.mean_of, strict=True)
         both = " and ".join(f"{entry_name(world, each)} = {number(value)}" for each, value in named)
         terms.append(f"The new one is the mean of {both}")
+    if update.weights is not None:
+        terms.append(f"With this one, its ratios add up to C = {number(update.weights)}")
     if update.alpha is not None:
-        terms.append(f"α = {number(update.alpha)}")
-    if weight_name(update) and not update.ratios:
+        terms.append(f"α = {'' if update.weights is None else '1 / C = '}{number(update.alpha)}")
+    if update.gradient:
+        chance, taken = update.gradient
+        given = _given(world, Entry(update.table, update.state, update.action))
+        terms.append(f"π{given} = {number(chance)}, and it was {'' if taken else 'not '}taken")
+    elif update.scaled and not update.ratios:
+        terms.append(f"ρ = {number(update.scaled[1])}")
+    elif weight_name(update) and not update.ratios:
         terms.append(f"{weight_name(update)} = {number(update.weight)}")
     return terms

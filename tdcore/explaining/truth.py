@@ -3,12 +3,15 @@
 import contextlib
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tdcore.agents import Agent
+from tdcore.agents.monte_carlo import exploring_starts
 from tdcore.backend.caching import cached_property
+from tdcore.backend.seeding import seeded_random
 from tdcore.exact.model import Mask, Model, Values
 from tdcore.exact.precision import NoExactAnswer
 from tdcore.exact.softmax import NOT_FOUND, own_softmax
@@ -21,16 +24,16 @@ from tdcore.policies import (
     greedy_mask,
     softmax_probabilities,
 )
-from tdcore.runs.machine import seeded_random
 from tdcore.runs.run import Run
 from tdcore.worlds import World
 
+NO_TABLE = "this world has no table of what its actions do."
 SAME_POLICY = 1e-4  # the most by which its chances differ
 
 
 def lasting_exploration(agent: Agent) -> dict[str, float]:
     """The `epsilon` or `temperature` of the policy that the agent learns about in the long run."""
-    if agent.has_own_policy or caveats.learns_nothing(agent):
+    if agent.has_own_policy or caveats.learns_nothing(agent) or not agent.learns_q:
         return {}
     if agent.target != ON_POLICY:
         return {"epsilon": agent.target}
@@ -48,12 +51,12 @@ def leaves_q_unused(run: Run) -> bool:
     if not run.agent.has_own_policy or run.fixed_policy is not None:
         return False
     first = run.agent.initial_tables(run.world, seeded_random(run.settings.seed))
-    return bool((run.q == first[Q]).all())
+    return bool((run.q == first[Q])[run.world.offered].all())
 
 
 def has_no_estimate(run: Run) -> bool:
     """Whether nothing that it has learned can be set beside an exact answer."""
-    return predicts_unknown_policy(run) or leaves_q_unused(run)
+    return predicts_unknown_policy(run) or leaves_q_unused(run) or not run.agent.learns_q
 
 
 class Truth:
@@ -78,7 +81,9 @@ class Truth:
             raise ValueError("temperature must be from 0 up, and goes with no epsilon or policy")
         self.world, self.gamma, self.horizon, self.agent = world, gamma, horizon, agent
         self.epsilon, self.temperature = epsilon, temperature
-        self.policy = None if policy is None else policy_table(world, policy)
+        self.policy = policy
+        if policy is not None and (world.dynamics.solvable or np.ndim(policy) < 2):
+            self.policy = policy_table(world, policy)  # without a table, masks are met only in time
 
     @classmethod
     def of(cls, run: Run, *, optimal: bool = False) -> "Truth":
@@ -101,6 +106,11 @@ class Truth:
         return self.policy is None and not self.epsilon and not self.temperature
 
     @property
+    def starts_anywhere(self) -> bool:
+        """Whether the agent's episodes begin elsewhere than the world's do."""
+        return self.agent is not None and self.agent.first_state is not None
+
+    @property
     def label(self) -> str:
         if self.policy is not None:
             return "the evaluated policy"
@@ -119,11 +129,18 @@ class Truth:
         yield caveats.about_agent(agent)
         if (solution := self.solution) is None:
             return
+        yield caveats.about_bandits(agent, self.world, self.gamma, self.live_states)
         yield caveats.about_chance(agent, self.world.table, self.live_states)
         if self.horizon is not None and self.gamma > 0:
-            yield caveats.about_horizon(agent, self.model, solution, self.horizon)
+            model = self.model
+            if self.starts_anywhere:
+                starts = exploring_starts(self.world)
+                model = replace(model, start=starts / starts.sum())
+            yield caveats.about_horizon(agent, model, solution, self.horizon)
         if self.gamma == 1 and self.is_optimal:
-            yield caveats.about_free_loops(agent, self.model, solution, self.live_states)
+            yield caveats.about_free_loops(
+                agent, self.world, self.model, solution, self.live_states
+            )
         if self.temperature and self._has_rival(solution):
             yield "more than one policy is the softmax of its own values"
 
@@ -135,6 +152,8 @@ class Truth:
 
     @cached_property
     def model(self) -> Model:
+        if not self.world.dynamics.solvable:
+            raise NoExactAnswer(NO_TABLE)
         return Model.of(self.world.table)
 
     def _softmax(self, from_best: bool) -> Values:
@@ -143,6 +162,8 @@ class Truth:
         return own_softmax(self.model.ended_in(~world.standable), self.gamma, self.temperature, q)
 
     def _answer(self, horizon: int | None) -> Solution:
+        if not self.world.dynamics.solvable:
+            raise NoExactAnswer(NO_TABLE)
         if self.temperature:
             for from_best in (False, True):  # an agent starts with no preference
                 with contextlib.suppress(NoExactAnswer):
@@ -207,21 +228,24 @@ class Truth:
     @cached_property
     def live_states(self) -> Mask:
         """The states in which an agent can come to act."""
+        if not self.world.dynamics.solvable:
+            return self.world.acting
         return self.model.reachable(self.world.offered if self.policy is None else self.policy)
 
     def learned_values(self, run: Run) -> Values:
         """The run's estimate of this truth's v; NaN if it keeps none."""
-        if leaves_q_unused(run):
+        if leaves_q_unused(run) or not run.agent.learns_q:
             return np.full(self.world.states, np.nan)
         if run.fixed_policy is not None and run.v is not None:
             return run.v.copy()
         offered = self.world.offered
+        q = np.where(offered, run.q, 0.0)
         if self.temperature:
-            return (softmax_probabilities(run.q, offered, self.temperature) * run.q).sum(axis=1)
-        best = best_values(run.q, offered)
+            return (softmax_probabilities(q, offered, self.temperature) * q).sum(axis=1)
+        best = best_values(q, offered)
         if self.epsilon == 0:
             return best
-        mean = (run.q * offered).sum(axis=1) / offered.sum(axis=1)
+        mean = q.sum(axis=1) / offered.sum(axis=1)
         return (1 - self.epsilon) * best + self.epsilon * mean
 
     def value_error(self, values: Values) -> float:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdcore.learner import ON_POLICY, Learner, Q, Step
-from tdcore.policies import probability
+from tdcore.policies import actions_of, probability, state_visits, upper_bound
 
 
 class Entry(NamedTuple):
@@ -30,6 +30,7 @@ class Source(NamedTuple):
     numbers: tuple[float, ...] = ()  # … with these values
     chances: tuple[float, ...] = ()  # and these π(a|s)
     time: int = 0  # of the step that a return follows, from 0 in its episode
+    actions: tuple[int, ...] = ()  # those that were compared
 
 
 class Outcome(NamedTuple):
@@ -38,6 +39,23 @@ class Outcome(NamedTuple):
     reward: float
     next_state: int
     terminated: bool
+
+
+class Gradient(NamedTuple):
+    """Of a preference. The update's `weight` is 1 − chance if it was taken, and else − chance."""
+
+    chance: float
+    taken: bool
+
+
+class Replay(NamedTuple):
+    """A batch's steps from one state, as its last sweep found them."""
+
+    steps: int
+    rewards: float  # their sum
+    ahead: float  # the sum of the values that they led to
+    sweeps: int
+    settled: bool
 
 
 @dataclass
@@ -63,7 +81,13 @@ class Update:
     ratios: list[tuple[float, float]] = field(default_factory=list)  # π(A|S) and b(A|S)
     branches: list[tuple[float, ...]] = field(default_factory=list)  # R, untaken part, π, G′
     taken: list[Entry] = field(default_factory=list)  # the S and A of each ratio or branch
-    visited_value: float | None = None
+    later_ratio: float = 1.0  # a further factor of ρ, from the actions after those
+    scaled: tuple[float, ...] = ()  # G and ρ, if the target is their product
+    weights: float | None = None  # C, the sum of the ratios, if alpha is 1 / C
+    blends: list[tuple[float, ...]] = field(default_factory=list)  # each branch's σ, π and any b
+    gradient: Gradient | None = None
+    replay: Replay | None = None
+    visited_value: float | None = None  # what the target is compared with, if not the old value
     drift: float = 0.0
     refund: float = 0.0
     planned: bool = False  # from the model, not from the real step
@@ -72,12 +96,24 @@ class Update:
     mean_of: tuple[float, ...] = ()  # Q₁ and Q₂, if the new value is their mean
 
 
+class Bound(NamedTuple):
+    """value + c √(ln time / tries)"""
+
+    total: float
+    value: float
+    c: float
+    time: int
+    tries: int
+
+
 class Decision(NamedTuple):
     action: int
     greedy: bool  # when it was chosen
     explored: bool | None  # whether the ε coin said to act at random; None if there was no coin
     ties: int = 1  # how many actions were greedy
     chance: float | None = None  # under a softmax
+    bound: Bound | None = None  # under UCB
+    opening: bool = False  # of an exploring start
 
 
 class Explanation(NamedTuple):
@@ -95,6 +131,7 @@ class Journal:
         self._draft, self._total = Update(), np.nan
         self._ahead: tuple[float, Source] | None = None  # the value last looked up
         self._explored: bool | None = None
+        self._opening = False
         self._written: list[Update] = []
         self.decisions: list[Decision] = []
 
@@ -109,9 +146,17 @@ class Journal:
             Update(t, s, a, float(known[t, s, a]), float(tables[t, s, a])) for t, s, a in unnoted
         ]
 
-    def _row(self, state: int, table: int = Q) -> tuple[float, ...]:
+    def _compared(self, kind: str, state: int, table: int = Q) -> Source:
+        actions = actions_of(self._learner, state)
+        numbers = tuple(self._learner.tables[table, state, actions].tolist())
+        row = Entry(table, int(state))
+        return Source(kind, row=row, numbers=numbers, actions=tuple(actions.tolist()))
+
+    def _bound(self, state: int, action: int) -> Bound:
         learner = self._learner
-        return tuple(learner.tables[table, state, : learner.action_counts[state]].tolist())
+        total, value = upper_bound(learner, state, action), float(learner.q[state, action])
+        time, tries = state_visits(learner, state) + 1, int(learner.visits[state, action])
+        return Bound(total, value, learner.now.exploration, time, tries)
 
     # Choosing an action
 
@@ -119,14 +164,19 @@ class Journal:
         self._explored = bool(explored)
 
     def choosing(self) -> None:
-        self._explored = None
+        self._explored, self._opening = None, False
+
+    def exploring_start(self) -> None:
+        self._opening = True
 
     def choice(self, state: int, action: int) -> None:
-        row, learner = self._row(state), self._learner
+        row, learner = self._compared("maximum", state).numbers, self._learner
         chance = float(probability(learner, state, action, ON_POLICY)) if learner.softmax else None
         best, self._ahead = max(row), None  # what a policy looked up is no part of an update
+        greedy = bool(learner.q[state, action] == best)
+        bound = self._bound(state, action) if learner.ucb else None
         self.decisions.append(
-            Decision(action, row[action] == best, self._explored, row.count(best), chance)
+            Decision(action, greedy, self._explored, row.count(best), chance, bound, self._opening)
         )
 
     def drawn(self) -> None:
@@ -139,12 +189,12 @@ class Journal:
         self._ahead = self._learner.tables[entry], Source("entry", entry)
 
     def maximum(self, state: int, best: float) -> None:
-        self._ahead = best, Source("maximum", row=Entry(Q, int(state)), numbers=self._row(state))
+        self._ahead = best, self._compared("maximum", state)
 
     def average(self, state: int, epsilon: float, expected: float) -> None:
-        row = self._row(state)
-        chances = tuple(probability(self._learner, state, a, epsilon) for a in range(len(row)))
-        self._ahead = expected, Source("expectation", None, Entry(Q, int(state)), row, chances)
+        source = self._compared("expectation", state)
+        chances = tuple(probability(self._learner, state, a, epsilon) for a in source.actions)
+        self._ahead = expected, source._replace(chances=chances)
 
     def expectation(self, epsilon: float, *numbers: float) -> None:
         if self._ahead and (row := self._ahead[1].row):  # its maximum has just been noted
@@ -154,8 +204,8 @@ class Journal:
         self._ahead = None  # these do not say of which state
 
     def second_opinion(self, chooser: int, judge: int, state: int, action: int) -> None:
-        entry, row = Entry(judge, int(state), int(action)), Entry(chooser, int(state))
-        source = Source("second opinion", entry, row, self._row(state, chooser))
+        entry = Entry(judge, int(state), int(action))
+        source = self._compared("second opinion", state, chooser)._replace(entry=entry)
         self._ahead = self._learner.tables[entry], source
 
     def later_return(self, time: int, total: float) -> None:
@@ -172,6 +222,22 @@ class Journal:
     def reward(self, reward: float) -> None:
         self._draft.rewards.insert(0, float(reward))
         self._total = reward + self._learner.gamma * self._total
+
+    def reward_alone(self, reward: float) -> None:
+        self._draft, self._total = Update(rewards=[float(reward)]), reward
+
+    def later_ratio(self, ratio: float) -> None:
+        draft = self._draft
+        draft.later_ratio, draft.ratios, draft.taken = float(ratio), [], []
+
+    def scaled(self, total: float, ratio: float) -> None:
+        self._draft.scaled, self._total = (float(total), float(ratio)), ratio * total
+
+    def weights(self, total: float) -> None:
+        self._draft.weights = float(total)
+
+    def blend(self, *numbers: float) -> None:
+        self._draft.blends.append(tuple(map(float, numbers)))
 
     def ratio(self, state: int, action: int, target: float, behaviour: float) -> None:
         self._draft.taken.append(Entry(Q, int(state), int(action)))
@@ -193,6 +259,13 @@ class Journal:
         draft.target, draft.error, draft.alpha, draft.weight = map(float, numbers)
         if draft.target != self._total and not draft.branches:  # the rule did more than it noted
             draft.future, draft.source, draft.rewards = None, None, []
+
+    def gradient(self, baseline: float, chance: float, taken: bool) -> None:
+        self._draft.visited_value = float(baseline)
+        self._draft.gradient = Gradient(float(chance), bool(taken))
+
+    def replayed(self, tally: Any, sweeps: int, settled: bool) -> None:
+        self._draft.replay = Replay(tally.steps, tally.rewards, tally.ahead, sweeps, bool(settled))
 
     def mean(self, *values: float) -> None:
         self._draft.mean_of = tuple(map(float, values))

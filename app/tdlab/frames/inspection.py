@@ -2,35 +2,44 @@
 
 import html
 import re
-from functools import partial
 
 from tdcore import Explanation, Run, Update
 from tdcore.agents import Agent, RandomWalker
 from tdcore.backend.authorship import is_built_in
 from tdcore.explaining.arithmetic import Line, number
 from tdcore.explaining.calculation import (
-    TABLE_NAMES,
     action_name,
     entry_name,
     state_name,
+    table_name,
     table_row,
     weight_name,
     write_out,
 )
 from tdcore.explaining.terms import change_terms, target_terms
 from tdcore.learner import V
-from tdcore.runs.journal import Decision
+from tdcore.runs.journal import Bound, Decision
 from tdlab.frames.tex import inline
 from tdlab.plots import palette
 
 WRITTEN_OUT, LISTED = 2, 60  # updates
-COLUMNS = ("", "G", "old", "α", "ρ", "z", "δ", "drift", "new")
+COLUMNS = ("", "G", "ρG", "old", "α", "ρ", "z", "g", "δ", "drift", "new")
 TEX = {"₁": "_1", "₂": "_2", "Σ": r"\sum ", "max": r"\max ", "←": r"\leftarrow ", "→": r"\to "}
 TEX |= {"′": "'", "≈": r"\approx ", "×": r"\times "}
+BRANCH_RATIO = r"\rho = \pi(A'|S') \,/\, b(A'|S')"
+REPLAY_RULE = [[r"V(S) \leftarrow \big[\sum R + \gamma \sum V(S')\big] \,/\, N"]]
+GRADIENT_RULE = [
+    [r"\delta = R - \text{baseline},\quad", r"g = 1_{a = A} - \pi(a)"],
+    [r"H(a) \leftarrow H(a) + \alpha\, g\, \delta"],
+]
 NOTHING_YET = "<p>Press Step, or drive with the arrow keys, to see the first update.</p>"
 MOVING = "<p>Pause, or set the pace to every step, to see each update explained.</p>"
 RACE_NOT_BEGUN = "<p>Press Step to see each racer's first update.</p>"
-PLANNER = "<p>The inspector explains the steps of learning agents. This is a planner.</p>"
+
+
+def named(text: str) -> str:
+    """Text that may hold a user's names, which neither the browser nor MathJax is to read."""
+    return html.escape(text).replace("\\", "&#92;").replace("$", "&#36;")
 
 
 def _math(tex: str) -> str:
@@ -43,8 +52,23 @@ def _tex(piece: str) -> str:
     return re.sub("|".join(TEX), lambda found: TEX[found[0]], piece)
 
 
-def _typeset(line: Line) -> str:
+def typeset(line: Line) -> str:
     return f"<div class='line'>{''.join(_math('{}' + _tex(piece)) for piece in line)}</div>"
+
+
+def rule(lines: list[list[str]]) -> str:
+    """Each line is pieces of TeX."""
+    rows = "".join(f"<div class='line'>{''.join(map(_math, line))}</div>" for line in lines)
+    return f"<div class='rule'>{rows}</div>"
+
+
+def _by_bound(bound: Bound) -> str:
+    if not bound.tries:
+        return "untried there, which UCB puts first"
+    return (
+        f"no action had a higher bound than its {number(bound.total)}, from Q = "
+        f"{number(bound.value)}, c = {number(bound.c)}, t = {bound.time:,} and N = {bound.tries:,}"
+    )
 
 
 def _how(run: Run, decision: Decision | None) -> str:
@@ -53,7 +77,13 @@ def _how(run: Run, decision: Decision | None) -> str:
     if run.agent.has_own_policy:
         return "by its own policy"
     if run.fixed_policy is not None:
-        return "following its policy"
+        if decision.explored is None:
+            return "following its policy"
+        return "exploring at random" if decision.explored else "following the evaluated policy"
+    if decision.opening:
+        return "at random, as an exploring start"
+    if decision.bound:
+        return _by_bound(decision.bound)
     if isinstance(run.agent, RandomWalker):
         return "at random"
     greedy = f"one of {decision.ties} tied greedy actions"
@@ -69,7 +99,10 @@ def _how(run: Run, decision: Decision | None) -> str:
 
 def _next_action(run: Run, explanation: Explanation) -> list[str]:
     step, decision, following, updates = explanation
-    name = partial(action_name, run.current_world, step.next_state)
+
+    def name(action: int) -> str:
+        return named(action_name(run.current_world, step.next_state, action))
+
     drawn = next((each.source.entry for each in updates if each.drawn and each.source), None)
     subject = "Its next action" if drawn else "Its next action A′"
     verb = "would have been" if step.truncated else "is"
@@ -91,11 +124,14 @@ def _move(run: Run, explanation: Explanation) -> str:
     how = _how(run, decision)
     if decision and run.agent.chooses_before_update and run.episode_length > 1:
         how = f"chosen in the step before: {how}"  # and so before that step's update
-    sentences = [
-        f"<b>Step {run.step_count:,}.</b> In {state_name(world, step.state)} the agent took "
-        f"<b>{action_name(world, step.state, step.action)}</b> ({how}), was paid "
-        f"<b>{number(step.reward)}</b> and came to {state_name(world, step.next_state)}."
-    ]
+    here, there = (named(state_name(world, each)) for each in (step.state, step.next_state))
+    action = f"<b>{named(action_name(world, step.state, step.action))}</b> ({how})"
+    paid = f"was paid <b>{number(step.reward)}</b>"
+    sentences = [f"<b>Step {run.step_count:,}.</b>"]
+    if world.states == 1:
+        sentences.append(f"The agent took {action} and {paid}.")
+    else:
+        sentences.append(f"In {here} the agent took {action}, {paid} and came to {there}.")
     if step.terminated:
         sentences.append("The episode ended.")
     elif step.truncated:
@@ -113,28 +149,34 @@ def _no_update(agent: Agent) -> str:
 
 
 def _formula(run: Run, update: Update) -> str:
+    if update.replay:
+        return rule(REPLAY_RULE)
+    if update.gradient:
+        return rule(GRADIENT_RULE)
     if update.target is None:
         return ""
-    table, weight = _tex(TABLE_NAMES[update.table]), weight_name(update)
+    table, weight = _tex(table_name(update)), weight_name(update)
     place = "(S)" if update.table == V else "(S, A)"
     target = run.agent.v_target_formula if update.table == V else run.agent.target_formula
     lines = [[f"G = {target}"]] if target else []
     if update.ratios:
         lines.append([r"\rho = \prod_t \pi(A_t|S_t) \,/\, b(A_t|S_t)"])
-    error = rf"\delta = G - {table}{place}" + (r" + \text{drift}" if update.drift else "")
+    if "sigma" in run.agent.declared() and update.branches:
+        lines.append([r"w = \sigma \rho + (1 - \sigma)\, \pi(A'|S'),\quad", BRANCH_RATIO])
+    scaled = r"\rho\, G" if update.scaled else "G"
+    error = rf"\delta = {scaled} - {table}{place}" + (r" + \text{drift}" if update.drift else "")
     if weight == "z":
         place = place.lower()
         weight += place
     refund = r" - \alpha \cdot \text{drift}" if update.refund else ""
     change = rf"{table}{place} \leftarrow {table}{place} + \alpha\, {weight}\, \delta{refund}"
     lines.append([error + r",\quad", change])
-    rows = "".join(f"<div class='line'>{''.join(map(_math, line))}</div>" for line in lines)
-    return f"<div class='rule'>{rows}</div>"
+    return rule(lines)
 
 
 def _heading(run: Run, updates: list[Update], index: int) -> str:
     """An update reads the values as the step's earlier updates left them, so its place matters."""
-    parts = [entry_name(run.current_world, updates[index])]
+    parts = [named(entry_name(run.current_world, updates[index]))]
     if len(updates) > 1:
         parts.append(f"update {index + 1:,} of {len(updates):,}")
     if updates[index].planned:
@@ -142,8 +184,8 @@ def _heading(run: Run, updates: list[Update], index: int) -> str:
     return f"<h4>{' · '.join(parts)}</h4>"
 
 
-def _terms(terms: list[str]) -> str:
-    return f"<ul class='terms'>{''.join(f'<li>{html.escape(each)}</li>' for each in terms)}</ul>"
+def terms_list(terms: list[str]) -> str:
+    return f"<ul class='terms'>{''.join(f'<li>{named(each)}</li>' for each in terms)}</ul>"
 
 
 def _table(run: Run, updates: list[Update], selectable: bool) -> str:
@@ -156,10 +198,12 @@ def _table(run: Run, updates: list[Update], selectable: bool) -> str:
         heads.remove("α")
         common = f", with α = {alphas.pop()}"
     lines = ["".join(f"<th>{name}</th>" for name in heads)]
-    lines += ["".join(f"<td>{row.get(name, '')}</td>" for name in heads) for row in rows]
+    lines += ["".join(f"<td>{named(row.get(name, ''))}</td>" for name in heads) for row in rows]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     which = f"The first {LISTED} of" if len(updates) > LISTED else "All"
-    hint = " Click a cell of the grid to write out its own." if selectable else ""
+    place = "a cell of the grid" if run.current_world.scene.kind == "grid" else "a state"
+    several = len({each.state for each in updates}) > 1 or run.current_world.scene.kind == "grid"
+    hint = f" Click {place} to write out its own." if selectable and several else ""
     title = f"{which} {len(updates):,} updates{common}.{hint}"
     return f"<h4>{title}</h4><div class='rows'><table>{body}</table></div>"
 
@@ -174,7 +218,7 @@ def _chosen(explanation: Explanation, selected: int | None) -> list[int]:
 
 
 def racer_heading(title: str, lane: int) -> str:
-    return f"<h3 style='border-color: {palette.RUNS[lane]}'>{html.escape(title)}</h3>"
+    return f"<h3 style='border-color: {palette.RUNS[lane]}'>{named(title)}</h3>"
 
 
 def describe(
@@ -190,11 +234,11 @@ def describe(
         formula, lines = _formula(run, update), write_out(update, gamma)
         terms = change_terms(world, update)
         if shown and update.visited_value is not None:  # traces share G and δ
-            lines = lines[-1:]
+            lines = lines[-2:] if update.gradient else lines[-1:]
         else:
             terms = target_terms(world, step, update, gamma) + terms
         parts += [_heading(run, updates, index), "" if formula == shown else formula]
-        parts += [_terms(terms), *map(_typeset, lines)]
+        parts += [terms_list(terms), *map(typeset, lines)]
         shown = formula
     if len(updates) > WRITTEN_OUT:
         parts.append(_table(run, updates, selectable))
