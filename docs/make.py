@@ -1,6 +1,8 @@
 """Rebuilds the settings reference, the book's figures, their cards and the README's recording.
 
-PYTHONPATH=tests python docs/make.py [settings] [figures] [cards] [recording]
+PYTHONPATH=tests python docs/make.py [settings] [figures] [cards] [recording] [PRESET ...]
+
+With presets named, only their figures and cards are drawn again.
 """
 
 import io
@@ -15,6 +17,7 @@ import numpy as np
 import tdcore as td
 from tdcore.experiments.experiment import METHODS
 from tdcore.schedules import SCHEDULES
+from tdcore.settings import look_up
 from tdcore.studies import conduct, hire
 from tdlab import materials
 from tdlab.display import Display
@@ -69,10 +72,31 @@ def settings():
     (DOCS / "settings.md").write_text(settings_page(), encoding="utf-8")
 
 
+def studies():
+    return {name: preset for name, preset in materials.by_name().items() if preset.study}
+
+
+def chosen_studies():
+    return {name: each for name, each in studies().items() if name in sys.argv} or studies()
+
+
+def photograph(page, name, study, folder):
+    from harness import TDLAB
+
+    command = [TDLAB, "study", name, "--out", folder]
+    output = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
+    print(name, next(line for line in output.splitlines() if "Finished" in line), flush=True)
+    page.goto(Path(folder, "report.html").as_uri())
+    page.wait_for_timeout(1000)
+    shown = -1 if study.sweep and len(study.experiment.agents) > 1 and len(study.cells) <= 10 else 0
+    page.locator(".bk-Figure").nth(shown).screenshot(path=DOCS / "figures" / f"{name}.png")
+    page.goto("about:blank")
+
+
 def figures():
     from playwright.sync_api import sync_playwright
 
-    from harness import TDLAB, launch
+    from harness import launch
 
     lines = [
         "# The book's figures",
@@ -83,39 +107,18 @@ def figures():
     (DOCS / "figures").mkdir(exist_ok=True)
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         page = launch(playwright).new_page()
-        for name, preset in materials.by_name().items():
-            if preset.study:
-                output = subprocess.check_output(
-                    [TDLAB, "study", name, "--out", folder], text=True, stderr=subprocess.DEVNULL
-                )
-                print(
-                    name,
-                    next(line for line in output.splitlines() if line.startswith("Finished")),
-                    flush=True,
-                )
-                page.goto(Path(folder, "report.html").as_uri())
-                shown = 0 if len(preset.study.cells) > 10 else -1
-                page.wait_for_timeout(1000)
-                page.locator(".bk-Figure").nth(shown).screenshot(
-                    path=DOCS / "figures" / f"{name}.png"
-                )
-                page.goto("about:blank")
-                lines += [
-                    "",
-                    f"## {preset.title}",
-                    "",
-                    preset.about,
-                    "",
-                    f"    tdlab study {name}",
-                    "",
-                ]
-                lines.append(f"![{preset.title}](figures/{name}.png)")
+        for name, preset in chosen_studies().items():
+            photograph(page, name, preset.study, folder)
+    for name, preset in studies().items():
+        lines += ["", f"## {preset.title}", "", preset.about, "", f"    tdlab study {name}", ""]
+        lines.append(f"![{preset.title}](figures/{name}.png)")
     (DOCS / "figures.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def card(study):
     """The figure's lines alone, as an SVG that suits either theme. It needs fewer runs."""
     import holoviews as hv
+    from bokeh.models import LogScale
 
     from tdlab import study_plots
 
@@ -126,10 +129,16 @@ def card(study):
     many = len(study.cells) > study_plots.MOST_CURVES
     view = study_plots.plots(result)[0] if many else study_plots.learning_curves(result)
     figure, (width, height), lines = hv.render(view), CARD, []
-    across, up = ((each.start, each.end) for each in (figure.x_range, figure.y_range))
+    x_scale, y_scale = (
+        np.log if isinstance(each, LogScale) else np.array
+        for each in (figure.x_scale, figure.y_scale)
+    )
+    across = x_scale([figure.x_range.start, figure.x_range.end])
+    up = y_scale([figure.y_range.start, figure.y_range.end])
     for curve in view.traverse(specs=[hv.Curve]):
         x, y = curve.dframe().dropna().to_numpy().T
-        x = width * (x - across[0]) / (across[1] - across[0])
+        x = width * (x_scale(x) - across[0]) / (across[1] - across[0])
+        y = y_scale(y)
         y = np.clip(height * (up[1] - y) / (up[1] - up[0]), -20 * height, 20 * height)
         every = slice(None, None, -(-len(x) // CARD_POINTS))
         points = " ".join(f"{a:.0f},{b:.1f}" for a, b in zip(x[every], y[every], strict=True))
@@ -147,9 +156,8 @@ def card(study):
 
 def cards():
     materials.PICTURES.mkdir(exist_ok=True)
-    for name, preset in materials.by_name().items():
-        if preset.study:
-            (materials.PICTURES / f"{name}.svg").write_text(card(preset.study), encoding="utf-8")
+    for name, preset in chosen_studies().items():
+        (materials.PICTURES / f"{name}.svg").write_text(card(preset.study), encoding="utf-8")
 
 
 def recording():
@@ -170,6 +178,9 @@ def recording():
 
 
 if __name__ == "__main__":
-    for make in (settings, figures, cards, recording):
-        if make.__name__ in sys.argv or len(sys.argv) == 1:
-            make()
+    parts = {each.__name__: each for each in (settings, figures, cards, recording)}
+    for word in sys.argv[1:]:
+        look_up(parts | studies(), word, "part or study")
+    usual = [figures, cards] if sys.argv[1:] else parts.values()
+    for make in [each for name, each in parts.items() if name in sys.argv] or usual:
+        make()

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -24,15 +24,17 @@ class Sweep(NamedTuple):
     number: int  # 0 is the starting point
     improvements: int  # of the policy, so far
     v: Values  # this and q are 0 in a wall or a cliff
-    q: Values  # one step ahead of v
+    q: Values  # one step ahead of v; −inf for an action that a state does not have
     policy: Values  # π(a|s): the one being evaluated, or greedy in value iteration
     change: float  # the largest, in this sweep
     converged: bool
     exact: bool = False  # v is the policy's value, solved for and not swept
     hasty: bool = False  # an improvement was made on unsettled values, so it may have been none
+    read: Values | None = None  # the values that this sweep began from; None at the starting point
+    followed: Values | None = None  # the policy that it evaluated; None in value iteration
 
 
-class Problem(NamedTuple):
+class Task(NamedTuple):
     world: World
     model: Model
     gamma: float
@@ -64,6 +66,8 @@ def _exact_values(world: World, policy: Values, gamma: float) -> Values | None:
 
 
 class Planner(Settings):
+    chapter: ClassVar[int] = 4
+
     in_place = Switch(
         False,
         label="In place",
@@ -100,12 +104,13 @@ class Planner(Settings):
     def relevant(self) -> list[str]:
         return [name for name in super().relevant() if name != "sweep_walls" or self.sweep_walls]
 
-    def sweeps(self, world: World, gamma: float = 0.99) -> Iterator[Sweep]:
-        """Yields the starting point, V = 0, and then each sweep."""
+    def sweeps(self, world: World, gamma: float = 0.99, seed: int = 0) -> Iterator[Sweep]:
+        """Yields the starting point, V = 0, and then each sweep. `seed` draws a bandit's arms."""
+        world, read = world.for_seed(seed), None
         limit = DIVERGENCE * (world.table.largest_reward or 1)
         gamma, model = Question(gamma=gamma).gamma, Model.of(world.table)
         counted = world.standable | self.sweep_walls
-        for sweep in self._sweeps(Problem(world, model, gamma, counted)):
+        for sweep in self._sweeps(Task(world, model, gamma, counted)):
             stop_point()
             diverged = not sweep.exact and np.abs(sweep.v[counted]).max() > limit
             policy = sweep.policy
@@ -113,11 +118,13 @@ class Planner(Settings):
                 policy = _without_circles(model, policy)
             v = np.where(world.standable, sweep.v, 0.0)
             q = np.where(world.standable[:, None], sweep.q, 0.0)
-            yield sweep._replace(v=v, q=q, policy=policy)
+            q[~model.offered] = -np.inf
+            yield sweep._replace(v=v, q=q, policy=policy, read=read)
+            read = v
             if sweep.converged or sweep.number == self.most_sweeps or diverged:
                 return
 
-    def _sweeps(self, problem: Problem) -> Iterator[Sweep]:
+    def _sweeps(self, task: Task) -> Iterator[Sweep]:
         raise NotImplementedError
 
     def _swept(self, model: Model, gamma: float, v: Values) -> Values:
@@ -131,8 +138,8 @@ class ValueIteration(Planner):
 
     title = "Value iteration"
 
-    def _sweeps(self, problem: Problem) -> Iterator[Sweep]:
-        _, model, gamma, counted = problem
+    def _sweeps(self, task: Task) -> Iterator[Sweep]:
+        _, model, gamma, counted = task
         v, change = np.zeros(model.states), np.inf
         for number in itertools.count():
             q = model.q(v, gamma)
@@ -176,8 +183,8 @@ class PolicyIteration(Planner):
         unused = "evaluation_sweeps" if self.exact_evaluation else ""
         return [name for name in super().relevant() if name != unused]
 
-    def _sweeps(self, problem: Problem) -> Iterator[Sweep]:
-        world, model, gamma, counted = problem
+    def _sweeps(self, task: Task) -> Iterator[Sweep]:
+        world, model, gamma, counted = task
         policy, improvements, hasty = policy_of(world, gamma, self.policy), 0, False
         chain, v, change, exact = model.under(policy), np.zeros(model.states), np.inf, False
         most, adopted_at = 1 if self.exact_evaluation else self.evaluation_sweeps, 0
@@ -187,7 +194,8 @@ class PolicyIteration(Planner):
             # Stable means that no action is better, since ties could be swapped for ever.
             stable = bool((((greedy - policy) * q).sum(axis=1) < self.theta)[counted].all())
             converged = evaluated and stable
-            yield Sweep(number, improvements, v, q, policy, change, converged, exact, hasty)
+            facts = change, converged, exact, hasty
+            yield Sweep(number, improvements, v, q, policy, *facts, followed=policy)
             if not stable and (evaluated or number - adopted_at >= most):
                 policy, chain, adopted_at = greedy, model.under(greedy), number
                 improvements, hasty = improvements + 1, hasty or not evaluated

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from tdcore.agents import AGENTS, Agent
 from tdcore.backend.caching import cached_property
-from tdcore.experiments.agent_files import AgentFile
+from tdcore.experiments.agent_files import agents_in
+from tdcore.experiments.user_files import UserFile, defined_in, load_file
 from tdcore.planning import PLANNERS, Planner
 from tdcore.runs.events import STEP_OF, Action, Change, Event, Script
 from tdcore.runs.machine import RunSettings
@@ -18,23 +19,17 @@ from tdcore.settings import look_up
 from tdcore.worlds import World
 
 METHODS: dict[str, Any] = {**AGENTS, **PLANNERS}
-AGENT_FILES: list[AgentFile] = []
+AGENT_FILES: list[UserFile] = []
 
 
 def methods() -> dict[str, Any]:
     """The built-in agents and planners, and then the user's own as they were last loaded."""
-    return METHODS | {name: kind for file in AGENT_FILES for name, kind in file.agents.items()}
+    return METHODS | defined_in(AGENT_FILES)
 
 
 def load_agents(path: str | Path) -> dict[str, type[Agent]]:
     """Run a file of the user's own, and let experiments name the agents in it."""
-    file = next((each for each in AGENT_FILES if each.path == Path(path).resolve()), None)
-    file = file or AgentFile(Path(path))
-    taken = {*METHODS, *(name for each in AGENT_FILES if each is not file for name in each.agents)}
-    agents = file.load(taken)
-    if file not in AGENT_FILES:
-        AGENT_FILES.append(file)
-    return agents
+    return load_file(path, agents_in, AGENT_FILES, METHODS)
 
 
 @dataclass(frozen=True)
@@ -43,12 +38,12 @@ class Experiment:
     agent: Agent | Planner
     settings: RunSettings
     events: tuple[Event, ...] = ()
-    rivals: tuple[Agent, ...] = ()  # who race against `agent`
+    rivals: tuple[Agent | Planner, ...] = ()  # who race against `agent`, or join it in a study
     same_experience: bool = False
 
     def __post_init__(self) -> None:
-        if any(isinstance(each, Planner) for each in self.agents) and (self.rivals or self.events):
-            raise ValueError("a planner has no episodes, so it cannot race or be changed midway")
+        if self.planner and self.events:
+            raise ValueError("a planner has no episodes, so it cannot be changed midway")
         if self.rivals and self.events:
             raise ValueError("a race cannot have changes or given actions")
 
@@ -60,6 +55,15 @@ class Experiment:
     @property
     def agents(self) -> list[Any]:
         return [self.agent, *self.rivals]
+
+    @property
+    def planner(self) -> Planner | None:
+        """The first of its agents that is one."""
+        return next((each for each in self.agents if isinstance(each, Planner)), None)
+
+    def alone(self, index: int) -> "Experiment":
+        """One of its agents, with no rivals and no events."""
+        return Experiment(self.world, self.agents[index], self.settings)
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -113,5 +117,9 @@ class Experiment:
         return Run(self.world, self.agent, events=self.events, **self.settings.values() | options)
 
     def race(self, **options: Any) -> Race:
+        if self.planner:
+            raise ValueError(
+                f"{self.planner.title} has no episodes, so it cannot race. A study compares them"
+            )
         options = self.settings.values() | {"same_experience": self.same_experience} | options
         return Race(self.world, self.agents, **options)

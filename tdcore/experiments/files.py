@@ -18,12 +18,12 @@ from tdcore.experiments.experiment import Experiment, methods
 from tdcore.experiments.file_limits import FROM_BROWSER, FROM_DISK, Limits
 from tdcore.experiments.study_plan import Study, StudySettings
 from tdcore.experiments.text_edits import edited, long_texts_as_edits, new_characters, texts_of
+from tdcore.experiments.user_worlds import worlds
 from tdcore.runs.events import Action, Change, Event, Writing
 from tdcore.runs.machine import RunSettings
 from tdcore.runs.run import Run
 from tdcore.schedules import SCHEDULES
 from tdcore.settings import Integer, Setting, Settings, look_up
-from tdcore.worlds import WORLDS
 
 FORMAT = 1
 LARGEST_FILE = FROM_BROWSER.bytes
@@ -179,8 +179,13 @@ def read_value(value: Any) -> Any:
 
 
 def read_swept(setting: Setting | None, values: list[Any]) -> list[Any]:
-    """TOML has no None, so a word stands for an optional setting that is off."""
-    optional = setting is not None and setting.default is None
+    """TOML has no None, so a word stands for an optional setting that is off.
+
+    With no `setting`, each value may be a list, of an entry for each agent's own.
+    """
+    if setting is None and any(isinstance(each, list) for each in values):
+        return [read_swept(None, v) if isinstance(v, list) else read_value(v) for v in values]
+    optional = setting is None or setting.default is None
     return [None if optional and str(v).lower() == "none" else read_value(v) for v in values]
 
 
@@ -215,7 +220,7 @@ def _changed_world(table: dict[str, Any], before: Settings) -> Any:
             table[name] = edited(text, _checked(table[name], {"edits": list}, name).get("edits"))
         elif table.get(name) == text:
             table[name] = text  # one copy serves
-    return _build(WORLDS, table, "world")
+    return _build(worlds(), table, "world")
 
 
 def _events(file: dict[str, Any], world: Any, agent: Any, limits: Limits) -> tuple[Event, ...]:
@@ -245,7 +250,7 @@ def _document(file: dict[str, Any], limits: Limits) -> Document:
     if file.get("format") != FORMAT:
         raise ValueError(f"the file must begin with the line: format = {FORMAT}")
     world, agent = (
-        _build(WORLDS, file.get("world"), "world"),
+        _build(worlds(), file.get("world"), "world"),
         _build(methods(), file.get("agent"), "agent"),
     )
     experiment = Experiment(
@@ -298,6 +303,8 @@ def plain_value(value: Any) -> Any:
         return "none"
     if isinstance(value, Settings):
         return _table(value, SCHEDULES)
+    if isinstance(value, tuple):
+        return list(map(plain_value, value))
     return value.tolist() if hasattr(value, "tolist") else value
 
 
@@ -326,7 +333,7 @@ def _describe(document: Document, limits: Limits) -> dict[str, Any]:
             if event.world is not world and event.world != world:
                 characters += new_characters(world, event.world)
                 edits, world = long_texts_as_edits(world, event.world), event.world
-                change["world"] = _table(world, WORLDS) | edits
+                change["world"] = _table(world, worlds()) | edits
             if event.agent is not agent and event.agent != agent:
                 change["agent"] = _table(agent := event.agent, methods())
             changes.append(change)
@@ -344,7 +351,7 @@ def _describe(document: Document, limits: Limits) -> dict[str, Any]:
         "about": document.about,
         "same_experience": experiment.same_experience,
         "actions": actions,
-        "world": _table(experiment.world, WORLDS),
+        "world": _table(experiment.world, worlds()),
         "agent": _table(experiment.agent, methods()),
         "rivals": [_table(each, methods()) for each in experiment.rivals],
         "run": _values(experiment.settings),
@@ -352,6 +359,11 @@ def _describe(document: Document, limits: Limits) -> dict[str, Any]:
         "display": dict(document.display),
     }
     if study:
+        if callable(study.settings.measure):
+            raise ValueError(
+                "a study that measures a function cannot be saved, as a file holds no code. "
+                "Put the function in a Python file, and give that to load_measures"
+            )
         sweep = {name: list(map(plain_value, values)) for name, values in study.sweep.items()}
         file["study"] = _values(study.settings) | {"sweep": sweep}
         if experiment.events and not study.experiment.events:

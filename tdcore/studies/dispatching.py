@@ -15,10 +15,12 @@ from tdcore.agents import Agent
 from tdcore.backend.stopping import stop_point
 from tdcore.experiments.experiment import Experiment
 from tdcore.experiments.study_plan import Study, StudySettings
+from tdcore.planning import Planner
 from tdcore.runs.machine import RunSettings
 from tdcore.studies.failures import WorkerDied
+from tdcore.studies.repeating import do_job
 from tdcore.studies.result import StudyResult
-from tdcore.studies.strands import Job, Tally, blank_tally, do_job
+from tdcore.studies.strands import Job, Tally, blank_tally
 from tdcore.studies.workers import Workers, hire
 from tdcore.worlds import World
 
@@ -47,20 +49,23 @@ def conduct(
     """
     plan.check_runnable()
     stop = stop or threading.Event()
-    cells, runs, measures = plan.cells, plan.settings.runs, plan.measures
+    cells, runs, measures = plan.cells, plan.settings.runs, list(map(plan.kind, plan.measures))
     count = _strand_count(plan)
     blank = blank_tally(len(measures), plan.points)
     result = StudyResult(plan, [[blank] * count for _ in cells])
-    waiting = collections.deque((cell, s) for s in range(count) for cell in range(len(cells)))
+    waiting = collections.deque(
+        (cell, s) for s in range(count) for cell in range(len(cells)) if s < cells[cell].runs
+    )
     under_way: dict[Future[Tally | None], tuple[int, int]] = {}
     deaths: collections.Counter[tuple[int, int]] = collections.Counter()
-    began, first_seed = time.monotonic(), plan.experiment.settings.seed
+    began = time.monotonic()
     first_answer = math.inf  # until then the workers may be starting
     runs_done = 0
     alike = collections.Counter(type(cell.experiment.agent) for cell in cells)
 
-    def seeds(strand: int) -> range:
-        return range(first_seed + strand, first_seed + runs, count)
+    def seeds(cell: int, strand: int) -> range:
+        first = cells[cell].experiment.settings.seed
+        return range(first + strand, first + cells[cell].runs, count)
 
     def next_job(cell: int, strand: int) -> Job:
         # Jobs are short at first, so that every setting soon has something to show.
@@ -68,7 +73,7 @@ def conduct(
         if any(each.done for each in result.strands[cell]):
             at_work = time.monotonic() - first_answer
             seconds = min(SHORTEST_JOB + at_work / max(len(cells), 3), LONGEST_JOB)
-        parts = cells[cell].experiment, seeds(strand), measures, plan.ends
+        parts = cells[cell].experiment, seeds(cell, strand), measures, plan.ends
         to_come = alike[type(cells[cell].experiment.agent)] * (runs - runs_done // len(cells))
         return Job(*parts, tally, seconds, workers.most_seconds, max(to_come - 1, 0))
 
@@ -86,7 +91,7 @@ def conduct(
         yield result
         while (waiting or under_way) and not stop.is_set():
             stop_point()
-            workers.hear_progress(runs_done, len(cells) * runs)
+            workers.hear_progress(runs_done, plan.total_runs)
             slots = workers.slots()
             while waiting and len(under_way) < slots:
                 place = waiting.popleft()
@@ -101,7 +106,7 @@ def conduct(
                     runs_done += tally.done - result.strands[cell][strand].done
                     result.strands[cell][strand], deaths[place] = tally, 0
                     first_answer = min(first_answer, time.monotonic())
-                    if tally.done < len(seeds(strand)):
+                    if tally.done < len(seeds(cell, strand)):
                         waiting.append(place)
             yield result
     finally:
@@ -112,7 +117,7 @@ def conduct(
 
 def study(
     world: World,
-    agents: Sequence[Agent],
+    agents: Sequence[Agent | Planner],
     *,
     sweep: Mapping[str, Sequence[Any]] | None = None,
     workers: int | None = None,
@@ -122,9 +127,10 @@ def study(
     """Run each agent from many seeds. `settings` are those of `RunSettings` and `StudySettings`.
 
     `sweep` maps up to two settings, of the agents, the world or the run, to lists of values.
+    `measure` is a name from `measures.MEASURES`, or a function of the run.
     An error or Ctrl-C on the way has what was done until then as its `partial_result`.
     """
-    agents = [agents] if isinstance(agents, Agent) else list(agents)
+    agents = [agents] if isinstance(agents, Agent | Planner) else list(agents)
     if not isinstance(world, World) or not agents:
         raise ValueError("a study needs a world and a list of at least one agent")
     own = {name: settings.pop(name) for name in StudySettings.declared() if name in settings}

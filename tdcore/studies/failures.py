@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from tdcore.experiments.agent_files import describe_error, is_users_fault
+from tdcore.experiments.user_files import describe_error, is_users_fault
 
 
 class WorkerDied(RuntimeError):

@@ -10,7 +10,7 @@ import scipy
 from numpy.typing import NDArray
 
 from tdcore.experiments.study_plan import Study
-from tdcore.measures import MEASURES
+from tdcore.experiments.user_measures import TAKEN
 from tdcore.settings import look_up
 from tdcore.studies.strands import Tally
 from tdcore.worlds.base import UNKNOWN_SUCCESS
@@ -57,7 +57,7 @@ class StudyResult:
     def progress(self) -> tuple[int, int]:
         """The runs done, and planned."""
         done = sum(each.done for each in itertools.chain(*self.strands))
-        return done, len(self.strands) * self.plan.settings.runs
+        return done, self.plan.total_runs
 
     @property
     def complete(self) -> bool:
@@ -102,13 +102,14 @@ class StudyResult:
     def x(self, measure: str | None = None) -> NDArray[Any]:
         """The episode (from 1) or step of each point: a bin's middle, or where a probe was read."""
         ends = self.plan.ends
-        probed = MEASURES[measure or self.plan.measure].probe
-        return ends if probed else (ends + np.append(0, ends[:-1]) + 1) / 2
+        kind = self.plan.kind(measure)
+        binned = kind.column and not kind.running_total
+        return (ends + np.append(0, ends[:-1]) + 1) / 2 if binned else ends
 
     @property
     def swept_columns(self) -> list[str]:
         """The frames' names for what was swept. A walk's `length` is not an episode's."""
-        taken = {"agent", "runs", "diverged", "episode", "step", *MEASURES}
+        taken = {*TAKEN, self.plan.measure}
         return [f"swept_{name}" if name in taken else name for name in self.plan.sweep]
 
     def to_frame(self) -> "pd.DataFrame":
@@ -124,10 +125,10 @@ class StudyResult:
         return frame
 
     def curves_frame(self) -> "pd.DataFrame":
-        """A row for each point of each setting, with the episode or step at which its bin ends."""
+        """A row for each point of each setting, with the count at which its bin ends."""
         frame, ends = self.to_frame(), self.plan.ends
         frame = frame.loc[frame.index.repeat(len(ends))].reset_index(drop=True)
-        axis = "step" if self.plan.by_steps else "episode"
+        axis = self.plan.unit
         frame.insert(len(self.plan.sweep) + 1, axis, np.tile(ends, len(self.strands)))
         for name in self.plan.measures:
             frame[name], frame[f"{name}_margin"] = (

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from tdcore import Study, StudyResult
-from tdcore.experiments.agent_files import describe_error
+from tdcore.experiments.user_files import describe_error
 from tdcore.studies import conduct
 from tdcore.studies.failures import explain
 from tdlab.playback.crowding import CROWD

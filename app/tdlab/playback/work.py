@@ -8,7 +8,9 @@ from typing import Any, Self
 from tdcore import Action, Document, Experiment, Study, StudySettings
 from tdcore.backend.caching import cached_property
 from tdcore.experiments.files import Position
-from tdcore.measures import MEASURES
+from tdcore.experiments.study_plan import why_not_measured
+from tdcore.experiments.sweeping import can_sweep
+from tdcore.experiments.user_measures import measures
 from tdlab import limits
 from tdlab.display import Display
 
@@ -17,14 +19,7 @@ FIRST_TAB, INSPECT_TAB, STUDY_TAB, SHARE_TAB = "Curves", "Inspect", "Study", "Sh
 
 def measures_of(experiment: Experiment) -> list[str]:
     """Those that a study of it can take."""
-    run = experiment.settings
-    return [
-        name
-        for name, each in MEASURES.items()
-        if (each.probe or not run.step_limit)
-        and (run.test_episodes or not name.startswith("test_"))
-        and (experiment.world.knows_success or name != "success")
-    ]
+    return [n for n, each in measures().items() if not why_not_measured(experiment, n, each)]
 
 
 @dataclass(frozen=True)
@@ -45,15 +40,17 @@ class StudyChoices:
 
     def unframed(self) -> Self:
         """A figure's axes and bins have no controls, and would not suit other results."""
-        settings = self.settings.replace(plot_from=None, plot_to=None, points=None)
+        settings = self.settings.replace(
+            plot_from=None, plot_to=None, points=None, log_points=False
+        )
         return replace(self, settings=settings)
 
     def suited_to(self, experiment: Experiment) -> Self:
         """Without a sweep or measure that this experiment lacks."""
-        names, settings = experiment.setting_names(), self.settings
+        settings = self.settings
         if settings.measure not in (None, *measures_of(experiment)):
             settings = settings.replace(measure=None)
-        sweep = {name: values for name, values in self.sweep.items() if name in names}
+        sweep = {key: values for key, values in self.sweep.items() if can_sweep(experiment, key)}
         return replace(self, settings=settings, sweep=sweep)
 
 

@@ -8,7 +8,10 @@ import numpy as np
 
 from tdcore import Experiment, Study
 from tdcore.experiments.files import plain_value, read_swept
-from tdcore.measures import MEASURES
+from tdcore.experiments.study_plan import default_measure, has_learner
+from tdcore.experiments.sweeping import is_joint
+from tdcore.experiments.user_measures import measures
+from tdcore.naming import told_apart
 from tdcore.schedules import Rate
 from tdcore.settings import Choice, Number, Pair, Setting, Switch
 from tdlab import limits
@@ -19,11 +22,14 @@ from tdlab.typed_values import many_values, typed
 
 NOTHING = "Nothing"
 SWEEPS = ("Sweep", "Second sweep")
+HINT = "With commas or spaces between them."
 LEAVE_OUT = "Leave out the run's changes"
 Choose = Callable[[StudyChoices], None]
 
 
 def _usual_values(setting: Setting) -> Sequence[Any]:
+    if setting.name == "seed":
+        return list(range(5))
     if isinstance(setting, Choice):
         return list(setting.options)
     if isinstance(setting, Number):
@@ -34,6 +40,8 @@ def _usual_values(setting: Setting) -> Sequence[Any]:
 
 
 def _sweepable(experiment: Experiment, swept: Sequence[str]) -> dict[str, Setting]:
+    # Of the run's settings, a planner reads only the discount.
+    unread = set() if has_learner(experiment) else experiment.settings.declared().keys() - {"gamma"}
     return {
         name: setting
         for part in (*experiment.agents, experiment.world, experiment.settings)
@@ -42,6 +50,7 @@ def _sweepable(experiment: Experiment, swept: Sequence[str]) -> dict[str, Settin
         or (
             setting.sweepable
             and name in part.relevant()
+            and name not in unread
             and isinstance(setting, Number | Rate | Choice | Switch)
             and not isinstance(setting, Pair)
         )
@@ -59,10 +68,11 @@ def _sweep(index: int, now: Experiment, choices: StudyChoices, choose: Choose) -
         choose(replace(choices.unframed(), sweep=sweep))
 
     def choose_name(new: str) -> None:
-        put(*([(new, _usual_values(settings[new]))] if new else []))
+        if new != name:
+            put(*([(new, _usual_values(settings[new]))] if new else []))
 
     def type_values(text: str) -> None:
-        if not (found := read_swept(settings[name], many_values(text))):
+        if not (found := read_swept(settings.get(name), many_values(text))):
             raise ValueError("type the values to sweep, with commas between them")
         try:
             limits.fit_study(Study(now, choices.settings.replace(runs=1), {name: found}))
@@ -73,11 +83,12 @@ def _sweep(index: int, now: Experiment, choices: StudyChoices, choose: Choose) -
     options = {NOTHING: ""} | {str(s.label): n for n, s in settings.items() if n not in others}
     options |= {name: name} if name not in options.values() else {}  # two may share a label
     about = "Every agent is run at each value of this setting."
+    hint = "A list for each value, with an entry for each agent." if is_joint(name) else HINT
     controls = [menu(label, label, about, options, name, choose_name)]
     if name:
-        text, about = typed(list(map(plain_value, values))), "With commas or spaces between them."
+        text = typed(list(map(plain_value, values)))
         controls.append(
-            Control("line", f"{label} values", f"{label}: values", about, text, type_values)
+            Control("line", f"{label} values", f"{label}: values", hint, text, type_values)
         )
     return controls
 
@@ -91,14 +102,17 @@ def study_controls(work: Work, choose: Choose) -> list[Control]:
         plain = choices.unframed()
         choose(replace(plain, settings=plain.settings.replace(measure=name)))
 
+    repeats = has_learner(now) or now.world.dynamics.drawn
     controls = SettingControls().of(
-        "study", settings, ["runs"], lambda new: choose(replace(choices, settings=new))
+        "study",
+        settings,
+        ["runs"] if repeats else [],
+        lambda new: choose(replace(choices, settings=new)),
     )
-    measures = {MEASURES[name].title: name for name in measures_of(now)}
-    measure = settings.measure or ("cumulative_reward" if now.settings.step_limit else "return")
-    controls.append(
-        menu("measure", "Measure", "What is plotted.", measures, measure, choose_measure)
-    )
+    known, offered = measures(), measures_of(now)
+    titles = dict(zip(told_apart([known[name].title for name in offered]), offered, strict=True))
+    measure = settings.measure or default_measure(now)
+    controls.append(menu("measure", "Measure", "What is plotted.", titles, measure, choose_measure))
     for index in range(min(len(choices.sweep) + 1, len(SWEEPS))):
         controls += _sweep(index, now, choices, choose)
     if work.experiment.events:
