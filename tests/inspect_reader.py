@@ -92,8 +92,9 @@ def assert_line_adds_up(line):
 
 
 def assert_row_adds_up(row):
-    if "G" in row:
-        assert_true(f"{row['G']} - ({row['old']})", row["δ"])
+    if target := row.get("G", row.get("ρG")):
+        assert_true(f"{target} - ({row['old']})", row["δ"])
     if "δ" in row:
-        change = f"{row['α']} × {row.get('z', row.get('ρ', 1))} × ({row['δ']})"
+        weight = next((row[name] for name in "zρg" if name in row), 1)
+        change = f"{row['α']} × ({weight}) × ({row['δ']})"
         assert_true(f"{row['old']} + {change} - {row['α']} × ({row.get('drift', 0)})", row["new"])

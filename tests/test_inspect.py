@@ -17,7 +17,7 @@ from inspect_reader import (
     rounds_to,
 )
 from inspect_student import ACTIONS, Student
-from small_worlds import chain
+from small_worlds import bandit, chain
 from tdcore import agents, worlds
 from tdcore.explaining.calculation import table_row, write_out
 from tdcore.learner import backup, update
@@ -39,6 +39,8 @@ def variants():
         {"target_epsilon": 0.2, "learn_v": True},
         {"target_epsilon": 0.2, "temperature": 0.7},
         {"trace": "true-online"},
+        {"sampling": "ordinary"},
+        {"behaviour_epsilon": 0.5, "policy": [DOWN, DOWN, RIGHT, DOWN, RIGHT, UP]},
         {"initial_noise": 0.0},  # for ties
     ]
     usual = {"epsilon": 0.4, "initial_noise": 1.0, "initial_q": -2.0, "n": 3, "planning_steps": 4}
@@ -194,3 +196,38 @@ def test_nothing_is_claimed_of_a_users_agent_that_it_did_not_do():
     assert not re.search("greedy|explor|counts as 0", words + " ".join(first.terms))
     assert "The rule's own next value is 5" in first.terms
     assert (first.lines[0], second.lines[0]) == ("G = 2 + 0.5 × 5 = 4.5", "G = 5.25")
+
+
+def test_ucb_gives_the_bound_as_it_was_when_the_arm_was_chosen():
+    run = td.Run(bandit(1, 0.2, 0.5), agents.ActionValues(ucb=2), episodes=12, compiled=False)
+    tries = [0, 0, 0]
+    for time, step in enumerate(run.steps(), 1):
+        words, count = account(run).words, tries[step.action]
+        if time <= 3:
+            assert "untried there" in words
+        else:
+            assert f"Q = {step.reward:g}, c = 2, t = {time} and N = {count})" in words
+            bound = step.reward + 2 * np.sqrt(np.log(time) / count)
+            assert rounds_to(bound, re.search(r"than its (\S+),", words)[1], 4)
+        tries[step.action] += 1
+
+
+def test_weighted_sampling_names_the_sum_of_the_ratios():
+    agent = agents.OffPolicyMonteCarloPrediction(policy=[1])
+    run = td.Run(bandit(0, 1), agent, compiled=False)
+    for action in (1, 1, 0):
+        run.act(action)
+    assert "could not have had" in account(run).words
+    assert "With this one, its ratios add up to C = 4" in account(run.seek(2)).sections[0].terms
+
+
+@pytest.mark.parametrize("kind", [agents.DynaQ, agents.ExpectedSarsa, agents.DoubleQLearning])
+def test_names_stay_text_and_barred_actions_are_left_out(kind):
+    here, there, dig, rest = "<i>$$x$$", r"\(y\)", "<img>", "a&b"
+    rows = [(here, dig, there, 1, 1), (there, "wait", there, 1, 0), (there, rest, here, 1, 2)]
+    run = td.Run(worlds.from_transitions(rows, start=here), kind(initial_q=3), compiled=False)
+    page = inspection.describe(run.seek(1), run.explain(), None)
+    assert not any(name in page for name in ("<i>", "$", there, dig, rest))
+    words, sections, _ = read(page)
+    assert f"In {here} the agent took {dig}" in words
+    assert any(term.endswith(f" in {there}: wait 3, {rest} 3") for term in sections[0].terms)

@@ -1,5 +1,6 @@
 """What an agent is said to head for, against what it learns; and what the notes claim."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -9,13 +10,17 @@ import tdcore as td
 from small_worlds import OwnChoice, OwnRule, deterministic, random_world
 from tdcore import agents, worlds
 from tdcore.agents import AGENTS, ControlAgent
-from tdcore.schedules import Harmonic, Linear
+from tdcore.explaining.truth import has_no_estimate
+from tdcore.schedules import Harmonic, Linear, StateCount
 
 CONTROL = [kind for kind in AGENTS.values() if issubclass(kind, ControlAgent)]
+CONTROL.remove(agents.ActionValues)  # which makes no claim beyond a bandit
 TINY_MAZE = worlds.from_text("SF\nFH\nFG", hole_reward=-1, step_reward=-0.1)
 EXPLORATIONS = {
     "lasting ε": {"epsilon": 0.5},
     "fading ε": {"epsilon": Linear(1, 0, 60_000)},
+    "ε by state": {"epsilon": StateCount(100)},
+    "UCB": {"ucb": 2},
     "lasting τ": {"temperature": Linear(2, 0.7, 1000)},
     "target ε under softmax": {"temperature": 2, "target_epsilon": 0.3},
 }
@@ -40,6 +45,7 @@ def long_run(world, agent, horizon=1000):
         for kind in CONTROL
         for name, settings in EXPLORATIONS.items()
         if set(settings) <= set(kind.declared())
+        and (kind, name) != (agents.OffPolicyMonteCarlo, "UCB")
     ],
 )
 def test_every_agent_gets_to_what_it_is_said_to_head_for(kind, exploration):
@@ -63,6 +69,8 @@ def test_every_agent_gets_to_what_it_is_said_to_head_for(kind, exploration):
             "stops trying",
         ),
         (random_world(4), agents.PrioritizedSweeping(epsilon=0.1, theta=1), 9, "last outcome"),
+        (TINY_MAZE, agents.ActionValues(), 1000, "only each step's own reward"),
+        (TINY_MAZE, agents.NStepSarsa(ucb=2, target_epsilon=0.5), 1000, "UCB gives most none"),
         (TINY_MAZE, OwnRule(epsilon=0.5), 1000, "unknown"),
     ],
 )
@@ -83,6 +91,13 @@ def test_caveats_that_need_no_long_run():
     assert "last outcome" in caveat(slippery, agents.DynaQ())
     assert "last outcome" in caveat(worlds.MaximizationBias(), agents.DynaQ())
     assert caveat(slippery, agents.DynaQ(planning_steps=0)) == ""
+    assert caveat(worlds.DynaMaze(), agents.DynaQ()) == ""
+    assert caveat(worlds.Bandit(), agents.ActionValues()) == ""
+    assert "drift" in caveat(worlds.Bandit(drift=0.01), agents.ActionValues())
+    assert "UCB" in caveat(TINY_MAZE, agents.OffPolicyMonteCarlo(ucb=2))
+    far_end = worlds.from_text("GSFFFF")  # the start is one step from the goal, and the end five
+    assert "cuts episodes off" in caveat(far_end, agents.MonteCarloES(), horizon=4)
+    assert caveat(far_end, agents.MonteCarloES(), horizon=5) == ""
 
     run = td.Run(worlds.DynaMaze(), agents.QLearning(initial_q=5, epsilon=1), gamma=1).finish()
     assert "keeps a high initial value" in td.Truth.of(run).caveat
@@ -195,3 +210,30 @@ def test_a_target_that_the_horizon_costs_dearly_says_so():
     truth = td.Truth.of(td.Run(world, td.agents.QLearning(), horizon=30))
     assert truth.best_within_horizon == td.solve(world, horizon=30).start_value
     assert truth.best_within_horizon > 5 * truth.expected_return
+
+
+def test_preferences_are_no_estimate():
+    run = td.Run(worlds.Bandit(), agents.GradientBandit(), episodes=20).finish()
+    truth = td.Truth.of(run)
+    assert has_no_estimate(run)
+    assert truth.is_optimal
+    assert np.isnan(truth.learned_values(run)).all()
+
+
+@pytest.mark.parametrize("exploration", [{"epsilon": 0.3}, {"temperature": 1}])
+def test_barred_actions_have_no_part_in_the_learned_values(exploration):
+    world = random_world(3, gaps=True)
+    run = td.Run(world, agents.Sarsa(initial_q=2, **exploration))
+    assert not world.offered.all()
+    assert_allclose(td.Truth.of(run).learned_values(run), 2)
+
+
+def test_a_world_without_a_table_has_a_refusal():
+    world = worlds.from_gymnasium(gym.make("Blackjack-v1"))
+    run = td.Run(world, agents.TDPrediction(), episodes=5).finish()
+    truth = td.Truth.of(run)
+    assert (truth.solution, truth.caveat, td.diagnose(run)) == (None, "", [])
+    assert "no table" in str(truth.refusal)
+    assert np.isnan(truth.value_error(truth.learned_values(run)))
+    with pytest.raises(ValueError, match="exploring starts need"):
+        td.Run(world, agents.MonteCarloES())
