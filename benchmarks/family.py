@@ -1,6 +1,7 @@
-"""Every agent on a small and a large lake, and the lake practical."""
+"""Every agent on a small and a large lake, and the lake practical. Agents may be named."""
 
 import statistics
+import sys
 import time
 from functools import partial
 
@@ -23,6 +24,14 @@ PLAIN = {
     "monte-carlo-prediction": partial(Plain.monte_carlo, predict=True),
     "n-step-td": Plain.n_step_td,
     "td-lambda": partial(Plain.traces, predict=True),
+    "q-sigma": Plain.q_sigma,
+    "action-values": Plain.action_values,
+    "gradient-bandit": Plain.gradient_bandit,
+    "monte-carlo-es": Plain.exploring_starts,
+    "off-policy-monte-carlo": Plain.off_policy_monte_carlo,
+    "off-policy-monte-carlo-prediction": Plain.off_policy_prediction,
+    "batch-td": Plain.batch_td,
+    "batch-monte-carlo": Plain.batch_monte_carlo,
 }
 
 
@@ -81,7 +90,7 @@ def describe(name, world, env, bare):
     return f"{rate / 1e6:.1f} M | {ratio}"
 
 
-def every_agent():
+def every_agent(names):
     large = generate_random_map(100, 0.99, seed=0)
     envs = [
         gym.make("FrozenLake-v1", map_name="8x8", max_episode_steps=200),
@@ -92,7 +101,8 @@ def every_agent():
         for env in envs
     ]
     print("| agent | 8×8 | | 100×100 | |\n" + "|---" * 5 + "|")
-    for name, kind in td.agents.AGENTS.items():
+    for name in names:
+        kind = td.agents.AGENTS[name]
         print(f"| {kind.title} | {' | '.join(describe(name, *job) for job in jobs)} |", flush=True)
 
 
@@ -138,6 +148,7 @@ def practical():
 
 
 if __name__ == "__main__":
-    every_agent()
-    print("\n| job | tdcore | plain | ratio |\n|---|---|---|---|")
-    practical()
+    every_agent(sys.argv[1:] or td.agents.AGENTS)
+    if not sys.argv[1:]:
+        print("\n| job | tdcore | plain | ratio |\n|---|---|---|---|")
+        practical()

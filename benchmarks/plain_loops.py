@@ -14,6 +14,7 @@ class Plain:
         self.n, self.lam, self.random = n, lam, np.random.default_rng(seed)
         self.q = np.zeros((env.observation_space.n, env.action_space.n))
         self.v = np.zeros(len(self.q))
+        self.seen, self.batch, self.starts = np.zeros(len(self.q)), [], None
         env.reset(seed=seed)
 
     def choose(self, state, epsilon):
@@ -25,10 +26,12 @@ class Plain:
         best = self.q[state] == self.q[state].max()
         return epsilon / len(best) + (1 - epsilon) * best / best.sum()
 
-    def transitions(self, epsilon=None):
+    def transitions(self, epsilon=None, starts=None):
         epsilon = self.epsilon if epsilon is None else epsilon
         state, _ = self.env.reset()
-        action, over, self.steps = self.choose(state, epsilon), False, 0
+        if starts is not None:
+            state = self.env.unwrapped.s = self.random.choice(starts)
+        action, over, self.steps = self.choose(state, epsilon if starts is None else 1), False, 0
         while not over:
             following, reward, ended, cut, _ = self.env.step(action)
             next_action, over = self.choose(following, epsilon), ended or cut
@@ -96,9 +99,79 @@ class Plain:
             s, a, *_ = window[0]
             self.q[s, a] += self.alpha * (target - self.q[s, a])
 
-    def monte_carlo(self, predict=False):
+    def q_sigma(self, sigma=0.5):
+        for window in self.windows():
+            target = None
+            for _, _, r, s2, a2, ended, *_ in reversed(window):
+                pi = self.policy(s2, self.epsilon)
+                future = 0 if ended else pi @ self.q[s2]
+                if target is not None:
+                    future += (sigma + (1 - sigma) * pi[a2]) * (target - self.q[s2, a2])
+                target = r + self.gamma * future
+            s, a, *_ = window[0]
+            self.q[s, a] += self.alpha * (target - self.q[s, a])
+
+    def action_values(self):
+        for s, a, r, *_ in self.transitions():
+            self.q[s, a] += self.alpha * (r - self.q[s, a])
+
+    def gradient_bandit(self):
+        (s, _), over, self.steps = self.env.reset(), False, 0
+        while not over:
+            pi = np.exp(self.q[s] - self.q[s].max())
+            pi /= pi.sum()
+            a = self.random.choice(len(pi), p=pi)
+            s2, r, ended, cut, _ = self.env.step(a)
+            self.seen[s] += 1
+            self.v[s] += (r - self.v[s]) / self.seen[s]
+            self.q[s] += self.alpha * (r - self.v[s]) * ((np.arange(len(pi)) == a) - pi)
+            s, over, self.steps = s2, ended or cut, self.steps + 1
+
+    def off_policy_monte_carlo(self):
+        steps = [(*step[:3], self.policy(step[0], self.epsilon)) for step in self.transitions()]
+        total, ratio = 0.0, 1.0
+        for s, a, r, b in reversed(steps):
+            total = r + self.gamma * total
+            self.q[s, a] += self.alpha * ratio * (total - self.q[s, a])
+            ratio *= self.policy(s, 0)[a] / b[a]
+            if ratio == 0:
+                break
+
+    def off_policy_prediction(self):
+        """Of the random policy, which is also the one that is followed, as by default."""
+        returns, total, ratio = {}, 0.0, 1.0
+        pi = b = np.full(self.q.shape[1], 1 / self.q.shape[1])
+        for s, a, r, *_ in reversed(list(self.transitions(1))):
+            returns[s] = total, ratio = r + self.gamma * total, ratio * pi[a] / b[a]
+        for s, (total, ratio) in returns.items():
+            self.v[s] += self.alpha * ratio * (total - self.v[s])
+
+    def batch_monte_carlo(self):
+        total = 0.0
+        for s, _, r, *_ in reversed(list(self.transitions(1))):
+            total = r + self.gamma * total
+            self.seen[s] += 1
+            self.v[s] += (total - self.v[s]) / self.seen[s]
+
+    def batch_td(self, theta=1e-6, most_sweeps=200):
+        self.batch += [(s, r, s2, not ended) for s, _, r, s2, _, ended, _ in self.transitions(1)]
+        s, r, s2, goes_on = map(np.array, zip(*self.batch, strict=True))
+        counts = np.maximum(np.bincount(s, minlength=len(self.v)), 1)
+        for _ in range(most_sweeps):
+            errors = r + self.gamma * self.v[s2] * goes_on - self.v[s]
+            change = np.bincount(s, errors, len(self.v)) / counts
+            self.v += change
+            if np.abs(change).max() <= theta:
+                break
+
+    def exploring_starts(self):
+        if self.starts is None:
+            self.starts = np.flatnonzero(np.isin(self.env.unwrapped.desc, (b"S", b"F")))
+        self.monte_carlo(starts=self.starts)
+
+    def monte_carlo(self, predict=False, starts=None):
         returns, total = {}, 0.0
-        for s, a, r, *_ in reversed(list(self.transitions(1 if predict else None))):
+        for s, a, r, *_ in reversed(list(self.transitions(1 if predict else None, starts))):
             returns[s if predict else (s, a)] = total = r + self.gamma * total
         table = self.v if predict else self.q
         for key, total in returns.items():

@@ -39,7 +39,7 @@ class ActionValues(BanditAgent, ControlAgent):
 
 class Averages(NamedTuple):
     reward: NDArray[np.float64]  # R̄, by state
-    count: NDArray[np.int64]
+    steps: NDArray[np.int64]
     chances: NDArray[np.float64]  # room for one state's π, which must not change as H does
 
 

@@ -177,14 +177,14 @@ def table_row(update: Update) -> dict[str, str]:
         "drift": update.drift if update.refund else None,
     }
     if update.scaled:
-        update, given = replace(update, scaled=()), given | {"G": None, "ρG": update.target}
+        given |= {"G": None, "ρG": update.target}
     shown = {name: value for name, value in given.items() if name and value is not None}
     for digits, n in roundings():
         lengths = result_digits(digits)
         errors: Iterable[Printed] = [n(update.error)]
         if not traced:  # δ is both a result and a term
             either = [*lengths, *range(DIGITS + 1, digits + 1)]
-            errors = results(_error(update, n), update.error, either)
+            errors = results(_error(replace(update, scaled=()), n), update.error, either)
         for error in errors:
             for new in results(_new_value(update, error, n), update.new, lengths):
                 worked = {"δ": error.text, "new": new.text}

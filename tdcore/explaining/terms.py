@@ -75,10 +75,11 @@ def _actions_taken(world: World, update: Update) -> Iterator[str]:
     if update.blends:
         yield f"σ = {number(update.blends[0][0])}"
     for level, (reward, others, weight, _) in enumerate(update.branches):
-        pi, *b = update.blends[level][1:] if update.blends else [weight]
-        parts = [f"R = {number(reward)}", f"π{_given(world, update.taken[level])} = {number(pi)}"]
-        parts += [f"b = {number(each)} when it was chosen" for each in b]
-        parts += ["which makes ρ count as 0"] if b == [0] else []
+        chance, *behaviour = update.blends[level][1:] if update.blends else [weight]
+        given = _given(world, update.taken[level])
+        parts = [f"R = {number(reward)}", f"π{given} = {number(chance)}"]
+        parts += [f"b = {number(each)} when it was chosen" for each in behaviour]
+        parts += ["which makes ρ count as 0"] if behaviour == [0] else []
         rest = "Σ π Q − w Q" if update.blends else "Σ π Q of the other actions"
         yield f"One step earlier: {', '.join(parts)}, and {rest} there = {number(others)}"
 
