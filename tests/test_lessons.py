@@ -19,6 +19,7 @@ TRIES = {
     for part in lesson.parts
     if isinstance(part, td.Document)
 }
+LESSONS = len(materials.lessons())
 CLAIMS = {}
 
 
@@ -194,9 +195,158 @@ def _(planned):
     assert {route[-1], route[-2]} & {55, 69, 71, 85}
 
 
+def best_pulls(run, last=200):
+    return run.history["optimal_actions"][-last:].mean()
+
+
+def final_actions(world, sweeps):
+    return [world.action_name(*each) for each in enumerate(sweeps[-1].policy.argmax(axis=1))]
+
+
+def replanned(name, gamma=None, **changes):
+    """A planner's preset, with the changes that it suggests."""
+    experiment = materials.by_name()[name].experiment
+    world = experiment.world.replace(**changes)
+    return world, list(experiment.agent.sweeps(world, gamma or experiment.settings.gamma))
+
+
+def blackjack_errors(run):
+    """Without a usable ace, and with one."""
+    gaps = run.v - td.Truth.of(run).solution.v
+    return np.sqrt((gaps[:200].reshape(2, 100) ** 2).mean(axis=1))
+
+
+@claim("never exploring")
+def _(run):
+    second, best = np.sort(means := run.current_world.means[0])[-2:]
+    assert run.world.action_name(0, run.visits[0].argmax()) == "arm 7"
+    assert 0 < means[6] < 0.5
+    assert (run.visits[0, 9], means[9]) == (0, best)
+    assert best > second + 1
+
+
+@claim("exploring at random")
+def _(run):
+    assert run.current_world.means.argmax() == 9
+    assert best_pulls(run, 500) == pytest.approx(0.9, abs=0.03)
+
+
+@claim("exploring where there is doubt")
+def _(run):
+    assert run.visits[0, 9] > 900
+    assert 1 <= run.visits[0, :9].min() <= run.visits[0, :9].max() <= 12
+
+
+@claim("a robot that looks ahead")
+def _(planned):
+    assert final_actions(*planned) == ["search", "recharge"]
+    assert planned[0].table.expected_reward[1].argmax() == planned[0].action_names.index("wait")
+
+
+@claim("a student who tosses a coin")
+def _(run):
+    assert run.v[run.world.state_names.index("Class 1")] == pytest.approx(-1.3, abs=0.05)
+
+
+@claim("a student who plans")
+def _(planned):
+    world, sweeps = planned
+    classes = [world.state_names.index(f"Class {number}") for number in (1, 2, 3)]
+    assert sweeps[-1].v[classes].tolist() == [6, 8, 10]
+    assert td.greedy_route(world, sweeps[-1].q)[:3] == classes
+
+
+@claim("Jack's car rental")
+def _(planned):
+    _, (first, *sweeps) = planned
+    assert (first.policy.argmax(axis=1) == 5).all()
+    assert (sweeps[-1].improvements, sweeps[-1].converged, len(sweeps)) == (4, True, 5)
+    assert np.diff([each.v for each in sweeps], axis=0).min() > -1e-9
+    assert sweeps[-1].v[[0, 440]] == pytest.approx([421.414, 636.990], abs=1e-3)
+    assert (sweeps[-1].policy[[420, 20]].argmax(axis=1) - 5).tolist() == [5, -4]
+
+
+@claim("the gambler")
+def _(planned):
+    last = planned[1][-1]
+    assert last.v[[25, 50, 75]] == pytest.approx([0.16, 0.4, 0.64])
+    assert [np.flatnonzero(last.policy[s]).tolist() for s in (50, 51)] == [[50], [1, 49]]
+
+
+@claim("a patient forester")
+def _(planned):
+    assert len(replanned("forest")[1]) < 100 < 800 < len(planned[1])
+
+
+@claim("ten thousand games of blackjack")
+def _(run):
+    without, with_ace = blackjack_errors(run)
+    assert with_ace > 3 * without
+
+
+@claim("learning to play")
+def _(run):
+    best, states = td.solve(run.world, gamma=1), np.arange(200)
+    lost = best.v[states] - best.q[states, run.q[states].argmax(axis=1)]
+    assert np.count_nonzero(lost > 1e-9) <= 2
+    assert lost.max() < 0.02
+
+
+@claim("ordinary against weighted")
+def _(runs):
+    race = TRIES["ordinary against weighted"].experiment
+    ordinary, weighted = (
+        [run.v[0] for _ in run.steps()]
+        for run in (td.Run(race.world, agent, gamma=1, episodes=1000) for agent in race.agents)
+    )
+    assert [ordinary[-1], weighted[-1]] == [run.v[0] for run in runs]
+    assert set(weighted[np.flatnonzero(ordinary)[0] :]) == {1}
+    assert np.diff(ordinary[len(ordinary) // 2 :]).max() > 0.05
+
+
 @pytest.mark.parametrize("title", TRIES)
 def test_a_lessons_claim(title):
     CLAIMS[title](outcome(TRIES[title]))
+
+
+def played(name):
+    return outcome(materials.by_name()[name])
+
+
+def test_what_the_other_bandits_presets_say():
+    assert best_pulls(played("bandit-gradient")) > 0.95
+    drifting = materials.by_name()["bandit-drifting"].experiment
+    averaging = replace(drifting, agent=td.agents.ActionValues())
+    runs = [each.start().finish() for each in (drifting, averaging)]
+    assert best_pulls(runs[0], 2000) > 0.8 > 0.5 > best_pulls(runs[1], 2000)
+
+
+def test_what_the_courses_presets_say():
+    def way(name, **changes):
+        world, sweeps = replanned(name, **changes)
+        return {world.state_name(state) for state in td.greedy_route(world, sweeps[-1].q)}
+
+    assert played("recycling-robot").q.argmax(axis=1).tolist() == [0, 2]
+    assert final_actions(*replanned("four-by-three"))[8:] == ["up", "left", "left", "left"]
+    hurried = final_actions(*replanned("four-by-three", step_reward=-2))
+    assert hurried[8:] == ["right", "right", "right", "up"]
+    assert way("bridge-grid") == {"(1, 1)", "(0, 1)"}
+    assert "(6, 1)" in way("bridge-grid", slip=0.05)
+    assert {"(3, 0)", "(5, 2)"} < way("discount-grid")
+    assert {"(3, 3)", "(5, 2)"} < way("discount-grid", slip=0)
+    assert "(2, 2)" in way("discount-grid", gamma=0.3) & way("discount-grid", gamma=0.3, slip=0)
+    assert final_actions(*replanned("forest")) == ["wait", *39 * ["cut"], *10 * ["wait"]]
+    assert final_actions(*replanned("forest", gamma=0.95)).count("wait") > 11
+
+
+@pytest.mark.long
+def test_what_the_monte_carlo_presets_say():
+    without, with_ace = blackjack_errors(played("figure-5-1"))
+    assert 2 * without < with_ace < 0.05
+    race = played("racetrack")
+    assert race.history["length"][:20].mean() == pytest.approx(1000, rel=0.3)
+    assert race.history["length"][-500:].mean() == pytest.approx(20, abs=2)
+    assert round(td.solve(race.world, gamma=1).start_value) == -9
 
 
 # Words that send the student to look at something, and what must then be showing.
@@ -231,7 +381,7 @@ def own_folder(tmp_path, monkeypatch):
         for name, text in contents.items():
             (tmp_path / name).write_bytes(text.encode())
         materials.add_folder(tmp_path)
-        return list(materials.lessons().values())[10:]
+        return list(materials.lessons().values())[LESSONS:]
 
     monkeypatch.setattr(material_files, "FOLDERS", list(material_files.FOLDERS))
     yield fill

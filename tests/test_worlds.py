@@ -36,7 +36,8 @@ def test_what_a_world_says_without_its_table_is_true(kind):
     if grid:
         assert grid.cells.size * grid.sheets == table.states
     if not grid or kind is worlds.Racetrack:
-        assert count == len(table.outcomes.state)
+        untyped = table.idle.sum() if kind is worlds.OwnProblem else 0  # an ending has no row
+        assert count + untyped == len(table.outcomes.state)
     names = [world.state_name(state) for state in range(table.states)]
     assert len(set(names)) == table.states
 
@@ -223,7 +224,9 @@ def test_a_bad_map_is_refused_saying_where(text, settings, message):
         from_text(text, **settings)
 
 
-@pytest.mark.parametrize("kind", td.agents.AGENTS.values())
+@pytest.mark.parametrize(
+    "kind", [kind for kind in td.agents.AGENTS.values() if kind.first_state is None]
+)
 def test_every_agent_plays_blackjack_repeatably(kind):
     world = from_gymnasium(gym.make("Blackjack-v1"))
     plain, tested = (td.Run(world, kind(), episodes=60, test_episodes=on) for on in (False, True))

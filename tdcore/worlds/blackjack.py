@@ -152,7 +152,7 @@ class Blackjack(Problem):
 
     def rules(self) -> str:
         return (
-            "A win pays 1 and a loss −1. A soft hand has a usable ace. The player always hits below "
+            "A win pays 1 and a loss −1. A soft hand has a usable ace. The player hits below "
             "12, and the dealer below 17. A natural, 21 in two cards, wins unless the dealer "
             "has one too; it is a state of its own, left out of the pictures."
         )
