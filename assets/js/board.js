@@ -1,16 +1,21 @@
-// Draws a grid from plain data, and needs nothing of the page but the styles in grid.css.
+// Draws a scene from plain data, and needs nothing of the page but the styles in grid.css.
 // It has three canvases: the ground and the numbers seldom change, and the marks lie between them.
 
-import {drawAxes, drawColourBar} from "./axes.js"
-import {clearedContext, decode, element} from "./dom.js"
+import {drawColourBar} from "./axes.js"
+import {BarsPainter} from "./bars_painter.js"
+import {clearedContext, element} from "./dom.js"
+import {GraphPainter} from "./graph_painter.js"
+import {GridPainter} from "./grid_painter.js"
+import {HeatPainter} from "./heat_painter.js"
 import {arrange} from "./layout.js"
-import {drawMarks, drawOutlines} from "./marks.js"
-import {clearOfNumbers, drawNumbers, hasWriting, numbersFit} from "./numbers.js"
-import {FOUR_ARROWS_PX, ONE_ARROW_PX, print} from "./pen.js"
-import {drawGround} from "./scenery.js"
+import {LinePainter} from "./line_painter.js"
+import {ListPainter} from "./list_painter.js"
+import {print} from "./pen.js"
+import {clipped, holds} from "./shapes.js"
 import {Viewport} from "./viewport.js"
 
-const COLOURS = ["ink", "faint", "halo", "path", "start", "end", "goal", "wall", "lines", "hole", "best", "greedy"]
+const COLOURS = ["ink", "faint", "halo", "path", "start", "end", "goal", "wall", "lines", "hole", "best", "greedy", "tally"]
+const PAINTERS = {grid: GridPainter, graph: GraphPainter, line: LinePainter, heat: HeatPainter, bars: BarsPainter, list: ListPainter}
 
 export class Board {
   constructor() {
@@ -22,11 +27,12 @@ export class Board {
 
   // Tells whether it has another shape than the last.
   setScene(scene) {
-    const shape = (each) => each && `${each.width} ${each.height} ${each.titles.length}`
+    const shape = (each) => each && `${each.of} ${each.width} ${each.height} ${each.titles.length}`
     const reshaped = shape(scene) != shape(this.scene)
-    this.scene = {...scene, kinds: decode(scene.cells, Uint8Array)}
-    if (reshaped) this.viewport = new Viewport(scene.width, scene.height)
-    this.marks.ariaLabel = `A grid of ${scene.width} by ${scene.height} cells, with the agent's paths and action values`
+    this.painter = new PAINTERS[scene.painter](scene)
+    this.scene = this.painter.scene
+    if (reshaped) this.viewport = new Viewport(...this.painter.extent)
+    this.marks.ariaLabel = this.painter.label
     this.settled = false
     return reshaped
   }
@@ -46,14 +52,16 @@ export class Board {
     return this.viewport.zoom > 1
   }
 
-  magnify(factor, {clientX, clientY}) {
-    const {x, y} = this.cellAt({clientX, clientY}) ?? {x: 0.5, y: 0.5}
-    this.viewport.magnify(factor, [x, y])
+  magnify(factor, event) {
+    const {pen, x, y} = this.pointAt(event) ?? {}, box = pen && this.painter.zoomedBox(pen, x, y)
+    const shares = box ? [(x - box.left) / box.width, (y - box.top) / box.height] : [0.5, 0.5]
+    this.viewport.magnify(factor, shares.map((share) => Math.min(Math.max(share, 0), 1)))
     this.settled = false
   }
 
   drag(dx, dy) {
-    this.viewport.drag([dx / this.pens[0].width, dy / this.pens[0].height])
+    const {width, height} = this.painter.zoomedBox(this.pens[0])
+    this.viewport.drag([dx / width, dy / height])
     this.settled = false
   }
 
@@ -62,44 +70,57 @@ export class Board {
     this.settled = false
   }
 
-  // With the point's place in its lane, as shares of the lane's width and height.
-  cellAt({clientX, clientY}) {
-    const box = this.marks.getBoundingClientRect()
-    for (const [lane, pen] of (this.pens ?? []).entries()) {
-      const x = clientX - box.left - pen.left, y = clientY - box.top - pen.top, {width, height} = this.scene
-      if (x < 0 || y < 0 || x >= pen.width || y >= pen.height) continue
-      const cell = Math.floor(pen.fromY + y / pen.down) * width + Math.floor(pen.fromX + x / pen.across)
-      return {cell, number: lane * width * height + cell, x: x / pen.width, y: y / pen.height}
-    }
-    return null
+  // A scene, its shadings and its marks arrive apart, so for a moment they can be of two worlds.
+  own(part) {
+    return part?.of == this.scene.of ? part : undefined
   }
 
-  // A point in a cell's neighbour, in the first lane and in view. With no cell, in the top left one.
+  shadingOf(lane) {
+    return this.own(this.shadings?.[lane])
+  }
+
+  pointAt({clientX, clientY}) {
+    if (this.scene && this.room && !this.settled) this.settle()
+    const box = this.marks.getBoundingClientRect(), [x, y] = [clientX - box.left, clientY - box.top]
+    const lane = (this.pens ?? []).findIndex((pen) => holds(pen, x, y))
+    return lane < 0 ? null : {lane, pen: this.pens[lane], x, y}
+  }
+
+  // Its `number` tells the lanes apart.
+  cellAt(event) {
+    const {lane, pen, x, y} = this.pointAt(event) ?? {}, cell = pen && this.painter.cellAt(pen, x, y, this.shadingOf(lane))
+    return cell == null ? null : {cell, number: lane * this.scene.cellCount + cell}
+  }
+
+  // The column of a list whose heading is there.
+  headingAt(event) {
+    const {pen, x, y} = this.pointAt(event) ?? {}
+    return pen && this.painter.headingAt?.(pen, x, y)
+  }
+
+  // A point in a cell's neighbour, in the first lane and in view. With no cell, in the first one.
   beside(cell, dx, dy) {
-    const box = this.marks.getBoundingClientRect(), pen = this.pens[0]
-    const within = (at, room, size) => Math.min(Math.max(at, size / 2), room - size / 2)
-    const [x, y] = cell == null ? [0, 0] : [pen.x(cell) + dx * pen.across, pen.y(cell) + dy * pen.down]
-    return {clientX: box.left + within(x, pen.width, pen.across), clientY: box.top + within(y, pen.height, pen.down)}
+    if (!this.settled) this.settle()
+    const box = this.marks.getBoundingClientRect(), [x, y] = this.painter.beside(this.pens[0], cell, dx, dy, this.shadingOf(0))
+    return {clientX: box.left + x, clientY: box.top + y}
   }
 
   get anyArrowFits() {
-    return this.pens[0].size >= ONE_ARROW_PX
+    return this.painter.anyArrowFits(this.pens[0])
   }
 
   // What a closer look would add.
   lacks(arrowsOn) {
-    const pen = this.pens[0], shading = this.shadings?.[0]
-    if (arrowsOn && pen.size < FOUR_ARROWS_PX) return "all arrows"
-    return shading?.numbers && !numbersFit(pen, shading) ? "the numbers" : ""
+    return this.painter.lacks(this.pens[0], this.shadingOf(0), arrowsOn)
   }
 
   paint(lanes, outlined = []) {
     if (!this.settled) this.settle()
     if (!this.shaded) this.paintStill()
-    const {width, height} = this.layout.frame
-    this.eachLane(clearedContext(this.marks, width, height), (pen, lane) => {
-      if (lanes?.[lane]) drawMarks(pen, clearOfNumbers(pen, this.shadings?.[lane]), this.scene, lanes[lane])
-      drawOutlines(pen, outlined)
+    const {painter, layout: {frame}} = this
+    this.eachLane(clearedContext(this.marks, frame.width, frame.height), (pen, shading, lane) => {
+      if (this.own(lanes?.[lane])) painter.drawMarks(pen, lanes[lane], shading, this.scale)
+      painter.drawOutlines(pen, outlined, shading)
     })
   }
 
@@ -115,56 +136,33 @@ export class Board {
   }
 
   settle() {
-    const {width, height, frame, lanes} = this.layout = arrange(this.room, this.scene, this.emphasis)
+    const {width, height, frame, lanes} = this.layout = arrange(this.room, this.painter, this.emphasis)
     this.root.style.cssText = this.ground.style.cssText = `width: ${width}px; height: ${height}px`
     this.marks.style.cssText = this.numbers.style.cssText =
       `left: ${frame.left}px; top: ${frame.top}px; width: ${frame.width}px; height: ${frame.height}px`
-    this.pens = lanes.map((lane) => this.penFor(lane))
+    this.pens = lanes.map((lane) => this.painter.pen({...lane, colours: this.colours, emphasis: this.emphasis}, this.viewport))
     Object.assign(this, {settled: true, shaded: false})
   }
 
-  penFor({left, top, width, height}) {
-    const {scene, viewport: {from, span}, colours, emphasis} = this
-    const [fromX, fromY] = [from[0] * scene.width, from[1] * scene.height]
-    const [columns, rows] = [span[0] * scene.width, span[1] * scene.height]
-    const across = width / columns, down = height / rows, visible = []
-    for (let y = Math.floor(fromY); y < Math.min(fromY + rows, scene.height); y++) {
-      for (let x = Math.floor(fromX); x < Math.min(fromX + columns, scene.width); x++) visible.push(y * scene.width + x)
-    }
-    return {
-      size: Math.min(across, down),
-      x: (cell) => left + (cell % scene.width + 0.5 - fromX) * across,
-      y: (cell) => top + (Math.floor(cell / scene.width) + 0.5 - fromY) * down,
-      colours, emphasis, left, top, width, height, across, down, visible, fromX, fromY,
-    }
-  }
-
   eachLane(context, draw) {
-    for (const [lane, pen] of this.pens.entries()) {
-      context.save()
-      context.beginPath()
-      context.rect(pen.left, pen.top, pen.width, pen.height)
-      context.clip()
-      draw({...pen, context}, lane)
-      context.restore()
-    }
+    for (const [lane, pen] of this.pens.entries()) clipped({context}, pen, () => draw({...pen, context}, this.shadingOf(lane), lane))
   }
 
   paintStill() {
-    const {scene, scale, shadings, emphasis, layout: {width, height, frame, bar}} = this
+    const {scene, painter, scale, emphasis, layout: {width, height, frame, bar}} = this
     const context = clearedContext(this.ground, width, height), first = {...this.pens[0], context}
     if (scale) drawColourBar(first, scale, bar)
     context.translate(frame.left, frame.top)
-    if (!scene.titles.length) drawAxes(first, scene)
+    if (!scene.titles.length) painter.drawAround(first)
     for (const [lane, [title, fill]] of scene.titles.entries()) {
       const {left, top, width: most} = this.pens[lane]
       print(first, title, left, top - 8 * emphasis, {size: 13 * emphasis, fill, bold: true, align: "left", most})
     }
-    if (scale) this.eachLane(context, (pen, lane) => drawGround(pen, scene, shadings?.[lane], scale.palette))
+    if (scale) this.eachLane(context, (pen, shading) => shading && painter.drawGround(pen, shading, scale))
 
-    this.numbers.hidden = !hasWriting(first)
+    this.numbers.hidden = !painter.hasWriting(first)
     if (!this.numbers.hidden) {
-      this.eachLane(clearedContext(this.numbers, frame.width, frame.height), (pen, lane) => drawNumbers(pen, scene, shadings?.[lane]))
+      this.eachLane(clearedContext(this.numbers, frame.width, frame.height), (pen, shading) => painter.drawNumbers(pen, shading))
     }
     this.shaded = true
   }

@@ -5,6 +5,7 @@ import {Board} from "./board.js"
 import {element, setText} from "./dom.js"
 import {ERRANDS} from "./errands.js"
 import {legendEntries} from "./legend.js"
+import {Pager} from "./pager.js"
 import {Pointer} from "./pointer.js"
 import {forwardKeys} from "./shortcuts.js"
 import {StatusLine} from "./status_line.js"
@@ -28,7 +29,8 @@ class GridView {
     this.address = new Address(channel)
     this.timeline = new Timeline(channel)
     this.pointer = new Pointer(this.board, channel, () => this.requestPaint())
-    const parts = [this.toolbar.root, this.status.root, this.notes, this.room, this.caption, this.timeline.root, this.legend]
+    this.pager = new Pager(this.board, channel)
+    const parts = [this.toolbar.root, this.status.root, this.notes, this.room, this.pager.root, this.caption, this.timeline.root, this.legend]
     this.column = element("div", "column", ...parts)
     this.root = element("div", "view", this.column, this.pointer.tooltip.root)
     followZoomGestures(this.board, () => !channel.brush, () => this.requestPaint())
@@ -61,8 +63,9 @@ class GridView {
   }
 
   setScene() {
-    const scene = JSON.parse(this.channel.scene)
-    if (scene && this.board.setScene(scene)) {
+    const scene = JSON.parse(this.channel.scene), reshaped = scene && this.board.setScene(scene)
+    if (scene) this.pager.setScene(scene, reshaped)
+    if (reshaped) {
       this.channel.selected = -1
       this.picture = {}
     }
@@ -116,6 +119,7 @@ class GridView {
       if (this.layerIsNew) this.setLayer()
       board.paint(picture.lanes, this.pointer.marked(picture.selected))
       this.channel.arrows_fit = board.anyArrowFits
+      this.pager.show()
       setText(this.hint, this.advice(picture))
     }
     this.timeline.show(picture.timeline, picture.heard)
@@ -126,13 +130,14 @@ class GridView {
     const {board, room} = this
     this.root.classList.toggle("dark", this.channel.dark)
     board.fit({width: room.clientWidth, height: room.clientHeight})
-    this.legend.replaceChildren(...legendEntries(board.scene?.legend ?? [], board.colours, board.emphasis), this.hint)
+    this.legend.replaceChildren(...legendEntries(board.scene ?? {}, board.colours, board.emphasis), this.hint)
     this.status.forget()
     this.styled = true
   }
 
   advice(picture) {
-    if (TOUCH.matches && this.channel.driving) return "Swipe on the grid to drive"
+    if (TOUCH.matches && this.channel.driving && this.board.painter.numbered) return "Swipe on the grid to drive"
+    if (this.board.viewport.most == 1 && !this.board.painter.numbered) return TOUCH.matches ? "A tap reads the numbers" : "Hover to read the numbers"
     const verb = TOUCH.matches ? "Pinch" : "Scroll", lacking = this.board.lacks(picture.arrowsOn)
     if (lacking) return `${verb} to zoom in for ${lacking}`
     return TOUCH.matches ? "Pinch zooms, a tap reads a cell" : "Scroll zooms, double-click resets"

@@ -6,17 +6,17 @@ const BAR_BESIDE_PX = 72, BAR_BELOW_PX = 30
 const BAR_LENGTH_PX = {beside: 130, below: 330} // at least, with its title
 const THINNEST_PX = 110 // cells are square, unless the grid would be thinner than this
 
-function attempt(room, scene, emphasis, columns, side) {
+function attempt(room, {scene, numbered, stretch}, emphasis, columns, side) {
   const count = scene.titles.length || 1, rows = Math.ceil(count / columns), racing = count > 1
   const [left, above, gap, barWidth, barHeight] = [
-    racing ? 0 : Y_AXIS_PX, racing ? TITLE_PX : X_AXIS_PX, GAP_PX,
+    racing || !numbered ? 0 : Y_AXIS_PX, racing ? TITLE_PX : numbered ? X_AXIS_PX : 0, GAP_PX,
     side == "beside" ? BAR_BESIDE_PX : 0, side == "below" ? BAR_BELOW_PX : 0,
   ].map((size) => Math.round(size * emphasis))
   const widest = Math.max((room.width - left - barWidth - gap * (columns - 1)) / columns, 1)
   const tallest = Math.max((room.height - barHeight) / rows - above, 1)
   const cell = Math.min(widest / scene.width, tallest / scene.height)
-  const laneWidth = Math.floor(Math.min(Math.max(cell * scene.width, THINNEST_PX), widest))
-  const laneHeight = Math.floor(Math.min(Math.max(cell * scene.height, THINNEST_PX), tallest))
+  const laneWidth = Math.floor(Math.min(Math.max(stretch * cell * scene.width, THINNEST_PX), widest))
+  const laneHeight = Math.floor(Math.min(Math.max(stretch * cell * scene.height, THINNEST_PX), tallest))
   const frame = {left, top: above, width: columns * (laneWidth + gap) - gap, height: rows * (laneHeight + above) - above}
 
   let width = left + frame.width + barWidth, height = above + frame.height + barHeight
@@ -37,9 +37,9 @@ function attempt(room, scene, emphasis, columns, side) {
 }
 
 // Whichever gives the largest cells. The lanes are placed within the frame, and the rest on the board.
-export function arrange(room, scene, emphasis) {
-  const columns = Array.from({length: scene.titles.length || 1}, (_, index) => index + 1)
+export function arrange(room, painter, emphasis) {
+  const columns = Array.from({length: painter.scene.titles.length || 1}, (_, index) => index + 1)
   return columns
-    .flatMap((count) => ["beside", "below"].map((side) => attempt(room, scene, emphasis, count, side)))
+    .flatMap((count) => ["beside", "below"].map((side) => attempt(room, painter, emphasis, count, side)))
     .reduce((best, each) => (each.cell > best.cell ? each : best))
 }

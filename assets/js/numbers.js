@@ -25,7 +25,7 @@ export function clearOfNumbers(pen, shading) {
 // Where each action's number goes, and the largest type in which no two of them meet.
 function wedgePlaces(pen, moves) {
   const places = moves.map(([dx, dy]) => {
-    const toEdge = Math.max(Math.abs(dx), Math.abs(dy))
+    const toEdge = Math.max(Math.abs(dx), Math.abs(dy)) || 1
     const offThePath = dy ? 0 : 0.13 * Math.sign(dx) // and clear of the next cell's number
     return [0.3 * pen.across * dx / toEdge, (0.38 * dy / toEdge + offThePath) * pen.down]
   })

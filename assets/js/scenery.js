@@ -76,7 +76,6 @@ function drawLines(pen) {
 }
 
 export function drawGround(pen, scene, shading, palette) {
-  if (!shading) return
   drawShades(pen, scene, decode(shading.codes, Uint8Array), palette)
   if (shading.wedges) drawWedges(pen, scene, decode(shading.wedges, Uint8Array), palette)
   if (pen.size >= FOUR_ARROWS_PX) drawLines(pen)

@@ -15,7 +15,7 @@ export function followZoomGestures(board, mayDrag, repaint) {
   let held = null, pinch = null
 
   on("wheel", (event) => {
-    if (event.deltaY >= 0 && !board.zoomed) return // which leaves it to scroll the page
+    if (!board.zoomed && (event.deltaY >= 0 || board.viewport?.most == 1)) return // which leaves it to scroll the page
     event.preventDefault()
     board.magnify(Math.exp(-event.deltaY * (event.deltaMode ? 40 : 1) / WHEEL_PX), event)
     repaint()

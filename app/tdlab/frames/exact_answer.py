@@ -15,7 +15,9 @@ class ExactAnswer:
     def solver(self, lane: Lane, agent: object, optimal: bool) -> BackgroundSolver:
         if self._memo.changed("truth", lane.world, agent, optimal) or not self._solver:
             self.close()
-            self._solver = BackgroundSolver(lane.truth(optimal), self._ready)
+            self._solver = BackgroundSolver(
+                lane.truth(optimal), self._ready, lane.steady_world.drifts
+            )
         return self._solver
 
     def close(self) -> None:

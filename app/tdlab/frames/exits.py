@@ -1,4 +1,4 @@
-"""What is paid for entering each goal, hole, cliff and other ending."""
+"""What is paid at each goal, hole, cliff and other ending."""
 
 import numpy as np
 
@@ -13,16 +13,19 @@ def exit_rewards(lane: Lane) -> dict[int, str]:
     kinds = grid.cells.ravel()
     exits = np.flatnonzero((kinds != Cell.FREE) & (kinds != Cell.WALL))
     if grid.surface is not None:
-        paid = grid.surface.ravel()[exits] + grid.goal_bonus * (kinds[exits] == Cell.GOAL)
-        return dict(zip(exits.tolist(), map(_signed, paid.tolist()), strict=True))
-    table, found = lane.world.table, {}
-    possible = (table.probability > 0) & (lane.acts_here[:, None] & lane.world.offered)[..., None]
-    for cell in exits.tolist():
-        ways_in = possible & (table.next_state // grid.sheets == cell)
-        if len(paid := np.unique(table.reward[ways_in])) == 1:
-            found[cell] = ("mean " if table.reward_noise[ways_in].any() else "") + _signed(paid[0])
+        bonus = 0 if grid.paid_on_leaving else grid.goal_bonus
+        paid = grid.surface.ravel()[exits] + bonus * (kinds[exits] == Cell.GOAL)
+        return dict(zip(exits.tolist(), map(describe_reward, paid.tolist()), strict=True))
+    if not lane.has_table:
+        return {}
+    outcomes, found = lane.world.table.outcomes, {}
+    reached = np.where(lane.acts_here[outcomes.state], outcomes.next_state // grid.sheets, -1)
+    for cell in np.intersect1d(exits, reached).tolist():
+        ways_in = reached == cell
+        if len(paid := np.unique(outcomes.reward[ways_in])) == 1:
+            found[cell] = describe_reward(paid[0], outcomes.noise[ways_in].any())
     return found
 
 
-def _signed(reward: float) -> str:
-    return f"+{number(reward, 3)}" if reward > 0 else number(reward, 3)
+def describe_reward(reward: float, noisy: bool = False) -> str:
+    return ("mean " if noisy else "") + ("+" if reward > 0 else "") + number(reward, 3)

@@ -1,10 +1,19 @@
 """What a viewer asks to see, and what it is sent."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tdlab.frames import layers
 from tdlab.frames.charts import Charts
+
+
+class ListPage(NamedTuple):
+    """The part of a list of states that is in view."""
+
+    order: str = "state"
+    descending: bool = False
+    first: int = 0
+    rows: int = 20
 
 
 @dataclass(frozen=True)
@@ -15,6 +24,7 @@ class Focus:
     selected: int = -1  # a cell
     arrows_fit: bool = True
     inspecting: bool = False
+    list_page: ListPage = ListPage()  # noqa: RUF009
 
 
 @dataclass
@@ -28,4 +38,4 @@ class Frame:
     charts: Charts | None = None
     cell_chart: Charts | None = None
     inspection: str | None = None
-    actions: list[str] | None = None  # that can be taken by hand
+    actions: list[tuple[int, str]] | None = None  # that can be taken by hand

@@ -1,4 +1,4 @@
-"""The colours of the grid's cells, and the numbers in them."""
+"""The colours of a scene's cells, and the numbers in them."""
 
 import math
 from collections.abc import Sequence
@@ -18,11 +18,12 @@ from tdlab.playback.lanes import Lane
 MOST_NUMBERS = 625  # with more cells than this, there is no room to print in them
 STILL = ("reward", "true", "true_q")  # the layers that learning does not change
 EXACT = ("true", "true_q", "error")  # and those that come from the exact answer
+OF_Q = ("q", "true_q")
 
 
 class Layer(NamedTuple):
     scale: Scale
-    shadings: list[dict[str, Any]]  # one for each lane, read by assets/js/scenery.js
+    shadings: list[dict[str, Any]]  # one for each lane, read by the scene's painter
 
 
 class Field(NamedTuple):
@@ -30,6 +31,9 @@ class Field(NamedTuple):
 
     cells: Values
     wedges: Values | None = None  # (cells, actions)
+
+    def part(self, states: Any) -> "Field":
+        return Field(self.cells[states], None if self.wedges is None else self.wedges[states])
 
 
 def shade(
@@ -39,72 +43,116 @@ def shade(
     solution: Solution | None,
     before: Scale | None = None,
 ) -> Layer:
-    """The lanes share one scale, which keeps to the one `before` as far as it can."""
-    if name == "reward":
-        scale, fields = _rewards(lanes)
-    elif name == "visits":
-        scale, fields = _visits(lanes)
+    """A grid's layer."""
+    grid = lanes[0].grid
+    if name == "reward" and grid.surface is not None:
+        values = np.where(grid.cells == Cell.WALL, 0, grid.surface).ravel()
+        strength = 1 if np.ptp(grid.surface) else 0.2  # where all pay the same, colour only shouts
+        scale = scales.of_rewards("Reward for a step", (values.min(), values.max()), strength)
+        fields = [Field(values)] * len(lanes)
     else:
-        scale, fields = _values(lanes, name, truth, solution, before)
-    return Layer(scale, [_shading(each, scale, printed=name != "reward") for each in fields])
+        scale, fields = measure(lanes, name, truth, solution, before)
+        fields = [each.part(lane.shown_states) for lane, each in zip(lanes, fields, strict=True)]
+    return Layer(scale, [shading(each, scale, printed=name != "reward") for each in fields])
 
 
-def _rewards(lanes: Sequence[Lane]) -> tuple[Scale, list[Field]]:
-    world, grid = lanes[0].world, lanes[0].grid
-    if grid.surface is None:
-        best = best_values(world.table.expected_reward, world.offered)
-        scale = scales.of_rewards("Best reward from here", (best.min(), best.max()), 1)
-        return scale, [Field(best[lane.shown_states]) for lane in lanes]
-    values = np.where(grid.cells == Cell.WALL, 0, grid.surface).ravel()
-    strength = 1 if np.ptp(grid.surface) else 0.2  # where all pay the same, colour only shouts
-    scale = scales.of_rewards("Reward for a step", (values.min(), values.max()), strength)
-    return scale, [Field(values)] * len(lanes)
+def measure(
+    lanes: Sequence[Lane],
+    name: str,
+    truth: Truth,
+    solution: Solution | None,
+    before: Scale | None,
+    by_action: bool = False,
+) -> tuple[Scale, list[Field]]:
+    """By state. The lanes share one scale, which keeps to the one `before` as far as it can.
+
+    Only the layers of Q have a number for each action, unless all are asked to.
+    """
+    if name == "reward":
+        return _rewards(lanes, by_action, before)
+    if name == "visits":
+        return _visits(lanes, by_action)
+    return _values(lanes, name, truth, solution, before, by_action or name in OF_Q)
 
 
-def _visits(lanes: Sequence[Lane]) -> tuple[Scale, list[Field]]:
-    counts = [
-        np.zeros(lane.world.states) if lane.visits is None else lane.visits.sum(axis=1)
-        for lane in lanes
-    ]
-    return scales.of_visits(np.max(counts)), [
-        Field(np.where(each > 0, each, np.nan)[lane.shown_states])
-        for lane, each in zip(lanes, counts, strict=True)
+def where_acting(lane: Lane, table: Values) -> Values:
+    """Of states or of pairs, with NaN for those from which no step is taken."""
+    acts = lane.acts_here
+    return np.where(acts if table.ndim == 1 else acts[:, None] & lane.world.offered, table, np.nan)
+
+
+def _rewards(
+    lanes: Sequence[Lane], by_action: bool, before: Scale | None
+) -> tuple[Scale, list[Field]]:
+    fields = []
+    for lane in lanes:
+        offered = lane.world.offered
+        paid = lane.world.table.expected_reward if lane.has_table else offered * np.nan
+        best = best_values(paid, offered)
+        best = best if lane.world.grid else where_acting(lane, best)
+        fields.append(Field(best, where_acting(lane, paid) if by_action else None))
+    ends = np.array(before.values if before else [])
+    span = scales.extent(ends, *(part for each in fields for part in each if part is not None))
+    title = "Expected reward" if by_action else "Best reward from here"
+    return scales.of_rewards(title, span or (0, 0), 1), fields
+
+
+def _visits(lanes: Sequence[Lane], by_action: bool) -> tuple[Scale, list[Field]]:
+    def blanked(counts: Any) -> Values:
+        return np.where(counts > 0, counts, np.nan)
+
+    tried = [np.zeros(e.world.offered.shape) if e.visits is None else e.visits for e in lanes]
+    totals = [each.sum(axis=1) for each in tried]
+    return scales.of_visits(np.max(totals)), [
+        Field(blanked(total), blanked(each) if by_action else None)
+        for total, each in zip(totals, tried, strict=True)
     ]
 
 
 def _values(
-    lanes: Sequence[Lane], name: str, truth: Truth, solution: Solution | None, before: Scale | None
+    lanes: Sequence[Lane],
+    name: str,
+    truth: Truth,
+    shared: Solution | None,
+    before: Scale | None,
+    by_action: bool,
 ) -> tuple[Scale, list[Field]]:
-    acts_here, offered = lanes[0].acts_here, lanes[0].world.offered
-    true = np.where(acts_here, solution.v if solution else np.nan, np.nan)
-    fields, everything = [], []
+    fields, truths = [], []
     for lane in lanes:
-        v, q = true, solution.q if solution and name == "true_q" else None
+        solution = lane.own_solution(truth, shared)
+        true = solution.v if solution else np.full(lane.world.states, np.nan)
+        true_q = where_acting(lane, solution.q) if solution and by_action else None
+        truths.append(true := where_acting(lane, true))
+        v, q = true, true_q
         if name not in STILL:
-            v, q = np.where(acts_here, lane.values(truth), np.nan), lane.q if name == "q" else None
+            v, q = where_acting(lane, lane.values(truth)), lane.estimates if by_action else None
+            q = None if q is None else where_acting(lane, q)
         if name == "error":
             v = np.where(lane.comparable, v - true, np.nan)
-        if q is not None:
-            q = np.where(acts_here[:, None] & offered, q, np.nan)
-        everything += [v] if q is None else [v, q]
-        fields.append(Field(v[lane.shown_states], None if q is None else q[lane.shown_states]))
-    spans = scales.extent(true), scales.extent(*everything)
+            q = q - true_q if q is not None and true_q is not None and lane.comparable else None
+        fields.append(Field(v, q))
+    shown = (part for each in fields for part in each if part is not None)
+    spans = scales.extent(*truths), scales.extent(*shown)
     if name == "error":
         return scales.of_errors("Learned − true", *spans, before), fields
     whose = "True" if name in STILL else "Learned"
-    what = "value" if fields[0].wedges is None else "Q"
+    what = "Q" if name in OF_Q and fields[0].wedges is not None else "value"
     return scales.of_values(f"{whose} {what}", *spans, before), fields
 
 
-def _shading(field: Field, scale: Scale, printed: bool) -> dict[str, Any]:
-    shading: dict[str, Any] = {"codes": encoded(scale.codes(field.cells), "u1")}
+def shading(field: Field, scale: Scale, printed: bool) -> dict[str, Any]:
+    shaded: dict[str, Any] = {"codes": encoded(scale.codes(field.cells), "u1")}
     if field.wedges is not None:
-        shading["wedges"] = encoded(scale.codes(field.wedges), "u1")
+        shaded["wedges"] = encoded(scale.codes(field.wedges), "u1")
     if printed and len(field.cells) <= MOST_NUMBERS:
-        values = field.cells if field.wedges is None else field.wedges.ravel()
-        decimals = 0 if scale.decades else max(3 - math.floor(math.log10(scale.reach)), 1)
-        shading["numbers"] = [
-            "" if math.isnan(value) else scales.brief(round(value, decimals), 3)
-            for value in values.tolist()
-        ]
-    return shading
+        shaded["numbers"] = texts(field.cells if field.wedges is None else field.wedges, scale)
+    return shaded
+
+
+def texts(values: Values, scale: Scale) -> list[str]:
+    """Short, and blank for NaN."""
+    decimals = 0 if scale.decades else max(3 - math.floor(math.log10(scale.reach)), 1)
+    return [
+        "" if math.isnan(value) else scales.brief(round(value, decimals), 3)
+        for value in values.ravel().tolist()
+    ]

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdcore import Solution, Truth, Update, greedy_route, route
+from tdcore.exact.model import Mask
+from tdcore.learner import V
 from tdcore.worlds import Cell, Grid
 from tdlab.display import Display
-from tdlab.frames.captions import slipped
 from tdlab.frames.exits import exit_rewards
 from tdlab.playback.lanes import Lane, RunLane, SweepLane
-from tdlab.plots import palette
 
 # An arrow is one byte: two flags and a length. Zero draws nothing.
 GREEDY, TRIED, LONGEST = 128, 64, 63
@@ -25,10 +25,8 @@ def encoded(values: Any, dtype: str = CELL) -> str:
     return base64.b64encode(np.asarray(values, dtype).tobytes()).decode()
 
 
-def describe_scene(
-    lane: Lane, display: Display, titles: list[str], inspecting: bool
-) -> dict[str, Any]:
-    """What stays the same from one picture to the next. Lanes have `titles` in a race."""
+def describe_scene(lane: Lane, display: Display, inspecting: bool) -> dict[str, Any]:
+    """What stays the same from one picture of a grid to the next."""
     grid = lane.grid
     return {
         "width": grid.width,
@@ -43,7 +41,6 @@ def describe_scene(
         "rewards": exit_rewards(lane),
         "jumps": grid.jumps,
         "fences": grid.fences,
-        "titles": list(zip(titles, palette.RUNS, strict=False)),
         "legend": _legend(lane, display, inspecting),
     }
 
@@ -51,10 +48,14 @@ def describe_scene(
 def _starts(lane: Lane) -> list[int]:
     """None where an episode can begin just anywhere: then only its own start is marked."""
     starts, acting = (
-        np.unique(np.flatnonzero(states) // lane.grid.sheets)
-        for states in (lane.world.table.start, lane.acts_here)
+        np.unique(states // lane.grid.sheets)
+        for states in (lane.starts, np.flatnonzero(lane.acts_here))
     )
     return [] if len(starts) == len(acting) > FEW_STARTS else starts.tolist()
+
+
+def _has_passenger(grid: Grid) -> bool:
+    return any(grid.passenger(sheet) is not None for sheet in range(grid.sheets))
 
 
 def _legend(lane: Lane, display: Display, inspecting: bool) -> list[str]:
@@ -66,7 +67,7 @@ def _legend(lane: Lane, display: Display, inspecting: bool) -> list[str]:
         "agent": learns,
         "success": learns and lane.world.goals.any(),
         "goal": bool(grid.goal_cells(0)),
-        "passenger": grid.sheets > 1,
+        "passenger": _has_passenger(grid),
         **{kind.name.lower(): kind in grid.cells for kind in Cell if kind not in (0, Cell.GOAL)},
         "wind": any(grid.wind),
         "paths": learns and display.paths,
@@ -76,10 +77,11 @@ def _legend(lane: Lane, display: Display, inspecting: bool) -> list[str]:
         "others": arrows and has_q,
         "untried": arrows and has_q and learns,
         "policy": arrows and not has_q,
-        "greedyRoute": display.routes and greedy,
-        "bestRoute": display.routes and has_q,
-        "mistake": display.mistakes and greedy,
+        "greedyRoute": display.routes and greedy and lane.has_table,
+        "bestRoute": display.routes and has_q and lane.has_table,
+        "mistake": display.mistakes and greedy and lane.has_table,
         "changed": inspecting and learns,
+        "read": inspecting and not learns,
     }
     return [name for name, on in shown.items() if on]
 
@@ -135,26 +137,36 @@ def describe_marks(lane: Lane, paths_shown: int, arrows: bool) -> dict[str, Any]
     if step:
         marks["end"] = step.next_state // grid.sheets
         marks["success"] = bool(step.terminated and lane.world.goals[step.next_state])
-    if grid.sheets > 1:
+    if _has_passenger(grid):
         waiting = grid.passenger(sheet)
         marks["passenger"] = marks.get("end") if waiting is None else waiting
-    if step and isinstance(lane, RunLane) and grid.slippery and slipped(lane.run, step):
-        marks["slip"] = {"from": step.state, "meant": grid.moves[step.action][1:]}
+    if step and grid.slipped(step.state, step.action, step.next_state):
+        marks["slip"] = {"from": step.state // grid.sheets, "meant": grid.moves[step.action][1:]}
     return marks
 
 
 def describe_changes(lane: Lane, updates: list[Update]) -> dict[str, str]:
     """The cells that a step changed. A mark is as strong as its trace, or else as its change."""
-    grid = lane.grid
     strengths: dict[int, float] = {}
     largest = max((abs(each.new - each.old) for each in updates), default=0) or 1
     for each in updates:
-        cell, sheet = divmod(each.state, grid.sheets)
         share = abs(each.new - each.old) / largest if each.visited_value is None else each.weight
-        if sheet == lane.sheet:
-            strengths[cell] = max(min(share, 1), strengths.get(cell, 0))
+        places = [each.state]
+        if not lane.world.grid and each.table != V:
+            places.append(lane.pair_cell(each.state, each.action))
+        for place in places:
+            strengths[place] = max(min(share, 1), strengths.get(place, 0))
+    return describe_lit(lane, strengths)
+
+
+def describe_lit(lane: Lane, strengths: dict[int, float]) -> dict[str, str]:
+    """Lights these states (or, off a grid, any cells), each from 0 to 1."""
+    if grid := lane.world.grid:
+        sheets, sheet = grid.sheets, lane.sheet
+        strengths = {s // sheets: each for s, each in strengths.items() if s % sheets == sheet}
+    cells = encoded(list(strengths), CELL if grid else "<u4")
     levels = 255 * np.nan_to_num(list(strengths.values()))
-    return {"changed": encoded(list(strengths)), "strengths": encoded(levels, "u1")}
+    return {"changed": cells, "strengths": encoded(levels, "u1")}
 
 
 def describe_overlays(
@@ -162,7 +174,7 @@ def describe_overlays(
 ) -> dict[str, Any]:
     """The marks that set the learner beside the exact answer."""
     world, q, overlays = lane.world, lane.q, {}
-    if q is not None and display.routes:
+    if q is not None and display.routes and lane.has_table:
         start = next((int(path[0]) for path in lane.paths(1)), None)
         # A planner's final policy has broken the ties that its q still has.
         ranks = lane.sweep.policy if isinstance(lane, SweepLane) and lane.sweep.converged else q
@@ -171,9 +183,15 @@ def describe_overlays(
             routes["bestRoute"] = route(world, solution.policy, start)
         for name, states in routes.items():
             overlays[name] = encoded(np.array(states) // lane.grid.sheets)
-    if q is not None and lane.knows_policy and display.mistakes and solution:
-        wrong = truth.mistakes(q)
-        if lane.visits is not None:
-            wrong &= lane.visits.any(axis=1)
+    if display.mistakes and (wrong := mistaken(lane, truth, solution)) is not None:
         overlays["mistakes"] = encoded(np.flatnonzero(wrong[lane.shown_states]))
     return overlays
+
+
+def mistaken(lane: Lane, truth: Truth, solution: Solution | None) -> Mask | None:
+    """The visited states in which a greedy action is not best, if that can be told."""
+    if lane.q is None or not lane.knows_policy or not solution:
+        return None
+    own = truth if lane.own_solution(truth, solution) is solution else lane.truth(True)
+    wrong = own.mistakes(lane.q)
+    return wrong if lane.visits is None else wrong & lane.visits.any(axis=1)

@@ -19,4 +19,4 @@ class Moment(NamedTuple):
     @property
     def selected_state(self) -> int | None:
         lane, cell = self.lanes[0], self.focus.selected
-        return cell * lane.grid.sheets + lane.sheet if 0 <= cell < lane.grid.cells.size else None
+        return lane.meaning_of(cell)[0] if 0 <= cell < lane.cell_count else None

@@ -94,6 +94,21 @@ def _rounded(low: float, high: float) -> Span:
     return math.floor(low / step + 1e-6) * step, math.ceil(high / step - 1e-6) * step
 
 
+def axis(span: Span | None, before: Span | None) -> Span:
+    """The ends of a plot's axis. They only widen, so that the plot keeps still."""
+    if before and (not span or before[0] <= span[0] <= span[1] <= before[1]):
+        return before
+    ends = (*(span or (0, 0)), *(before or ()))
+    return _rounded(min(ends), max(ends))
+
+
+def axis_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Each one's share of the way up, and its label."""
+    step = _step(high - low)
+    counts = range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)
+    return [((count * step - low) / (high - low), brief(count * step, 5)) for count in counts]
+
+
 def _with_zero(*values: float) -> tuple[float, ...]:
     return tuple(sorted({*values, 0.0} if min(values) < 0 < max(values) else {*values}))
 

@@ -11,6 +11,7 @@ import bokeh.document
 import panel as pn
 
 from tdlab.frames.frame import Frame
+from tdlab.frames.scenes.listing import read_page
 from tdlab.frames.stage import TabStage
 from tdlab.page.curve_view import CurveView
 from tdlab.page.grid_view import GridView
@@ -104,6 +105,7 @@ class Dashboard:
         channel.on_change("painted", lambda attr, old, new: self._hear_painted(new))
         for name in ("hovered", "selected", "arrows_fit"):
             relay(name, functools.partial(self._look, name))
+        relay("list_page", lambda text: self._look("list_page", read_page(text)))
         relay("pressed", lambda text: self._buttons.get(text.partition(":")[2], lambda: None)())
         relay("key", lambda pressed: self._press(pressed.partition(":")[2]))
         relay("wound_to", lambda text: self._session.seek(int(json.loads(text)[1])))

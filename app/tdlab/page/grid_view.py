@@ -36,6 +36,7 @@ class Channel(DataModel):
     painted = properties.Int(0)
     hovered = properties.Int(-1)
     arrows_fit = properties.Bool(True)
+    list_page = properties.String("")  # the order, whether it descends, the first row and how many
     selected = properties.Int(-1)
     brush = properties.Bool(False)  # a drag paints, instead of panning
     stroke = properties.String("")  # a count and the cells, as JSON

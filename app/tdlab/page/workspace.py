@@ -27,6 +27,7 @@ class Workspace:
         self._world: World | None = None
         self._curves: Sequence[str] | None = None
         self._cell_shown = self._presenting = False
+        self._mode = False, False  # whether the pointer paints, and whether it drives
         self._formulas = pn.pane.HTML(
             disable_math=False,
             sizing_mode="stretch_width",
@@ -65,8 +66,10 @@ class Workspace:
             each.show_work(work)
         if tab is not self.tab:
             self.tab = tab
-            self._desk.grid.tell(brush=tab.paints, driving=tab.inspects)
             self._desk.session.player.look(inspecting=tab.inspects)
+        if (mode := (tab.paints, tab.inspects)) != self._mode:
+            self._mode = mode
+            self._desk.grid.tell(brush=tab.paints, driving=tab.inspects)
         self._arrange()
         if tab.curves() != self._curves:
             self._curves = tab.curves()
@@ -80,11 +83,12 @@ class Workspace:
             self._formulas.object = "".join(formulas)
 
     def needs(self, work: Work) -> Needs:
-        rows, columns = work.current.world.outline.shape or (1, 1)
+        world = work.current.world
+        rows, columns = world.outline.shape or world.scene.shape
         return Needs(
             columns=columns,
             rows=rows,
-            grids=len(work.current.agents),
+            grids=1 if work.current.planner else len(work.current.agents),
             tab=self.tab.title,
             fills_page=self.tab.fills_page,
             wordy=self.tab.title != FIRST_TAB,

@@ -21,13 +21,20 @@ class Answer(NamedTuple):
 
 
 class BackgroundSolver:
-    """`answer` is None until the truth is solved, and then `ready` is called."""
+    """`answer` is None until the truth is solved, and then `ready` is called.
 
-    def __init__(self, truth: Truth, ready: Callable[[], None]) -> None:
+    A `fleeting` truth, that of a drifting bandit, holds for one frame. It is solved at once, and
+    sets no level for the curves.
+    """
+
+    def __init__(self, truth: Truth, ready: Callable[[], None], fleeting: bool = False) -> None:
         self.truth, self._ready = truth, ready
         self.answer: Answer | None = None
         self._closed = threading.Event()
-        threading.Thread(target=self._work, name="tdlab solver", daemon=True).start()
+        if fleeting:
+            self.answer = Answer(truth.solution, {}, [])
+        else:
+            threading.Thread(target=self._work, name="tdlab solver", daemon=True).start()
 
     @property
     def solution(self) -> Solution | None:
@@ -55,6 +62,8 @@ class BackgroundSolver:
 
 def _examine(truth: Truth) -> Answer:
     levels, best, problems = {}, None, diagnosis.world_problems(truth)
+    if not truth.world.dynamics.solvable:
+        return Answer(None, {}, problems)
     try:
         if truth.horizon is not None:
             levels = {"discounted_return": truth.expected_return, "return": truth.expected_total}

@@ -32,6 +32,8 @@ class ExactReader:
         self._about: tuple[int, int] | None = None
 
     def __call__(self, run: Run) -> tuple[float, float]:
+        if not run.world.dynamics.solvable:
+            return np.nan, np.nan
         predicts, about = run.fixed_policy is not None, (id(run.current_world), id(run.agent))
         if self._truth is None or about != self._about:
             self._truth, self._about = Truth.of(run, optimal=self._optimal and not predicts), about
