@@ -134,7 +134,7 @@ class Student:
         known = SimpleNamespace(ahead=step, chances=None, row=None, ratios=[], branches=[])
         known.drift = known.z = known.visited = known.mean = known.future = None
         known.rewards, known.sigma, known.later, known.time = [step.reward], None, [], None
-        known.pi = known.batch = None
+        known.pi = known.batch = known.mean_ratio = None
 
         def says(pattern):
             nonlocal found
@@ -152,7 +152,15 @@ class Student:
                 same(self.gamma, found[1])
             elif says("α = #"):
                 known.alpha = float(found[1])
-                assert self.agent.averages or known.alpha == self.agent.alpha.value
+                if known.mean_ratio:
+                    assert known.alpha * known.mean_ratio == pytest.approx(
+                        self.agent.alpha.value, rel=1e-3
+                    )
+                else:
+                    assert self.agent.averages or known.alpha == self.agent.alpha.value
+            elif says("α is the step size, #, over the running mean of its ratios, #"):
+                same(self.agent.alpha.value, found[1])
+                known.mean_ratio = float(found[2])
             elif says("With this one, its ratios add up to C = #"):
                 known.c = float(found[1])
             elif says("α = 1 / C = #"):

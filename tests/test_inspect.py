@@ -40,6 +40,7 @@ def variants():
         {"target_epsilon": 0.2, "temperature": 0.7},
         {"trace": "true-online"},
         {"sampling": "ordinary"},
+        {"sampling": "weighted", "alpha": 0.3},
         {"behaviour_epsilon": 0.5, "policy": [DOWN, DOWN, RIGHT, DOWN, RIGHT, UP]},
         {"initial_noise": 0.0},  # for ties
     ]

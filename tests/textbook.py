@@ -24,6 +24,7 @@ class Textbook:
         self.updates_made, self.visits = Counter(), np.zeros(self.q.shape, int)
         self.model, self.last_tried, self.queue, self.time = {}, Counter(), {}, 0
         self.episode, self.past, self.samples = [], [], defaultdict(list)
+        self.mean_ratios = {}
 
     def learn(self, step, recorded):
         if not self.episode:
@@ -216,8 +217,10 @@ class Textbook:
         if isinstance(self.agent.alpha, InverseCount):
             values[key] = ratios @ returns / (ratios.sum() if weighted else len(ratios))
         else:
-            error = rho * (total - values[key]) if weighted else rho * total - values[key]
-            values[key] += self.agent.alpha(self.k) * error
+            alpha, mean = self.agent.alpha(self.k), self.mean_ratios.get(key, 1)
+            self.mean_ratios[key] = (1 - alpha) * mean + alpha * rho if weighted else 1
+            weighted_sum = (1 - alpha) * mean * values[key] + alpha * rho * total
+            values[key] = weighted_sum / self.mean_ratios[key]
 
     def OffPolicyMonteCarlo(self, step):
         pairs, rho = self.pairs(step), 1

@@ -27,7 +27,7 @@ class Diary(NamedTuple):
     visits: Any  # this episode's, in order
     last_seen: NDArray[np.int64]  # the latest episode in which each pair was visited
     starts: Any = None  # with exploring starts, the states to begin in
-    weights: Any = None  # with importance sampling, C: each value's sum of ratios
+    weights: Any = None  # with importance sampling, each value's sum or mean of ratios
 
 
 class WholeEpisodes(Agent):

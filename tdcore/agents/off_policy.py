@@ -1,7 +1,7 @@
 """Off-policy Monte Carlo, by importance sampling (Sutton & Barto, sections 5.5 to 5.7).
 
-With α = 1/N these are the book's averages. With any other α, weighted sampling moves a value by
-α ρ [G − value], and ordinary sampling by α [ρ G − value].
+With α = 1/N these are the book's averages. With any other α, older returns fade, and so do the
+ratios that a weighted average is divided by.
 """
 
 from typing import Any
@@ -34,7 +34,8 @@ class ImportanceSampling(WholeEpisodes):
 
     def new_memory(self, world: World, horizon: int) -> Diary:
         diary = super().new_memory(world, horizon)
-        return diary._replace(weights=np.zeros((world.states, world.actions)))
+        first = 0.0 if self.averages else 1.0  # a sum of ratios, or their mean
+        return diary._replace(weights=np.full((world.states, world.actions), first))
 
 
 @compilable
@@ -54,16 +55,19 @@ def weigh_in(
 
     Weighted: C ← C + ρ, and value ← value + ρ [G − value] / C
     """
+    weights = learner.memory.weights
     if learner.settings.sampling == ORDINARY:
         note(learner, "scaled", total, ratio)
         update_table(learner, table, state, action, ratio * total, 1.0)
     elif len(learner.counts):
-        weights = learner.memory.weights
         weights[state, action] += ratio
         note(learner, "weights", weights[state, action])
         move_value(learner, table, state, action, total, 1 / weights[state, action], ratio)
-    else:
-        update_table(learner, table, state, action, total, ratio)
+    else:  # α ρ alone could pass 1, and overshoot
+        alpha = learner.now.alpha
+        mean = weights[state, action] = (1 - alpha) * weights[state, action] + alpha * ratio
+        note(learner, "mean_ratio", alpha, mean)
+        move_value(learner, table, state, action, total, alpha / mean, ratio)
 
 
 @compilable

@@ -126,6 +126,9 @@ def change_terms(world: World, update: Update) -> list[str]:
         named = zip(tables, update.mean_of, strict=True)
         both = " and ".join(f"{entry_name(world, each)} = {number(value)}" for each, value in named)
         terms.append(f"The new one is the mean of {both}")
+    if update.mean_ratio:
+        size, mean = map(number, update.mean_ratio)
+        terms.append(f"α is the step size, {size}, over the running mean of its ratios, {mean}")
     if update.weights is not None:
         terms.append(f"With this one, its ratios add up to C = {number(update.weights)}")
     if update.alpha is not None:

@@ -84,6 +84,7 @@ class Update:
     later_ratio: float = 1.0  # a further factor of ρ, from the actions after those
     scaled: tuple[float, ...] = ()  # G and ρ, if the target is their product
     weights: float | None = None  # C, the sum of the ratios, if alpha is 1 / C
+    mean_ratio: tuple[float, ...] = ()  # a step size and the recent ρ, if alpha is their quotient
     blends: list[tuple[float, ...]] = field(default_factory=list)  # each branch's σ, π and any b
     gradient: Gradient | None = None
     replay: Replay | None = None
@@ -235,6 +236,9 @@ class Journal:
 
     def weights(self, total: float) -> None:
         self._draft.weights = float(total)
+
+    def mean_ratio(self, step_size: float, mean: float) -> None:
+        self._draft.mean_ratio = float(step_size), float(mean)
 
     def blend(self, *numbers: float) -> None:
         self._draft.blends.append(tuple(map(float, numbers)))
