@@ -14,7 +14,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
 from tdcore import worlds
-from tdcore.explaining.calculation import action_name
 from tdcore.worlds import Cell, from_gymnasium
 from tdlab.summary import summarise
 from test_run import assert_same
@@ -99,7 +98,7 @@ def test_a_success_is_an_episode_that_won_the_prize(name, options, prize):
     assert len(summarise(run)) == 2
     for state, action in np.ndindex(world.states, world.actions):
         theirs = [row[1] for row in env.unwrapped.P[state][action]]
-        assert world.table.next_state[state, action, : len(theirs)].tolist() == theirs
+        assert world.table.outcomes_of(state, action).next_state.tolist() == theirs
 
 
 @pytest.mark.parametrize(
@@ -113,7 +112,7 @@ def test_a_success_is_an_episode_that_won_the_prize(name, options, prize):
 )
 def test_actions_have_gymnasiums_order_and_the_route_reaches_the_goal(env, names):
     world = from_gymnasium(env)
-    assert " ".join(action_name(world, 0, a) for a in range(world.actions)) == names
+    assert " ".join(world.action_name(0, a) for a in range(world.actions)) == names
     assert world.goals[td.route(world, td.solve(world).policy)[-1]]
 
 
@@ -223,7 +222,7 @@ def lake_with_a_tunnel():
 def test_goals_and_picture_are_kept_only_while_true(env, goals, drawn):
     world = from_gymnasium(env)
     assert (goals_of(world), world.grid is not None) == (goals, drawn)
-    assert len(summarise(walk(world, episodes=3)[0])) == 1 + drawn
+    assert len(summarise(walk(world, episodes=3)[0])) == 2
 
 
 # Tables
@@ -338,6 +337,146 @@ def test_a_fault_in_the_far_corner_of_a_slippery_lake_is_found():
     assert [from_gymnasium(Copied(bonus)).dynamics.solvable for bonus in (1, 2)] == [True, False]
 
 
+class Tabling(gym.Wrapper):
+    """As course packages add a table to an environment that has none."""
+
+    def __init__(self, env, **attributes):
+        super().__init__(env)
+        vars(self).update(P=ListedCorridor().P, **attributes)
+
+
+def with_start(**attributes):
+    env = ListedCorridor(**attributes)
+    del env.initial_state_distrib
+    return env
+
+
+class Scattered(Corridor):
+    def reset(self, **options):
+        super().reset(**options)
+        self.place = int(self.np_random.choice([1, 2], p=[0.25, 0.75]))
+        return self.place, {}
+
+
+SCATTER = [0, 0.25, 0.75, 0, 0]
+BEST_FROM_1 = (1 - 0.25) / (1 - 0.25**4)
+BEST_SCATTERED = 0.25 * BEST_FROM_1 + 0.75 * BEST_IN_CORRIDOR
+
+
+@pytest.mark.parametrize(
+    ("env", "start", "value"),
+    [
+        (wrappers.TimeLimit(Tabling(Corridor()), 50), None, BEST_IN_CORRIDOR),
+        (with_start(start=1), None, BEST_FROM_1),
+        (Tabling(Scattered(), isd=SCATTER), None, BEST_SCATTERED),
+        (Tabling(Scattered(), init_v=np.eye(5)[0], start_odds=SCATTER), None, BEST_SCATTERED),
+        (Tabling(Scattered()), SCATTER, BEST_SCATTERED),
+        (ListedCorridor(), 1, BEST_FROM_1),
+    ],
+)
+def test_a_table_and_its_start_are_found_or_given(env, start, value):
+    assert td.solve(from_gymnasium(env, start=start), gamma=1).start_value == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("env", "reason"),
+    [
+        (Tabling(Scattered()), "starts at random.*start="),
+        (Tabling(wrappers.TransformReward(Corridor(), lambda r: 2 * r)), "does not list"),
+        (wrappers.TransformReward(Tabling(Corridor()), float), "TransformReward may change"),
+    ],
+)
+def test_a_wrappers_table_is_held_to_the_same_test(env, reason):
+    with pytest.raises(ValueError, match=f"no table .*{reason}"):
+        td.solve(from_gymnasium(env))
+
+
+def test_a_start_is_never_silently_dropped():
+    assert from_gymnasium(firm_lake(), start=14).table.start[14] == 1
+    assert from_gymnasium(worlds.Cliff().to_gymnasium(), start=0).table.start[0] == 1
+    with pytest.raises(ValueError, match=r"start= needs a table.*no P"):
+        from_gymnasium(Corridor(), start=1)
+
+
+# Spaces
+
+
+class Yard(gym.Env):
+    """Two switches. An action says which to turn on, and both on is the end."""
+
+    def __init__(self, observation_space, observe, action_space=None):
+        self.observation_space, self.observe = observation_space, observe
+        self.action_space = action_space or spaces.MultiDiscrete([2, 2])
+
+    def reset(self, *, seed=None, options=None):
+        self.on = np.zeros(2, np.int8)
+        return self.observe(*self.on), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        wanted = [action["a"], action["b"]] if isinstance(action, dict) else action
+        self.on = self.on | np.array(wanted, np.int8)
+        return self.observe(*self.on), -1.0 - 2 * wanted[0], self.on.all(), False, {}
+
+
+TWO = spaces.Discrete(2)
+
+
+@pytest.mark.parametrize(
+    ("env", "end", "name"),
+    [
+        (Yard(spaces.MultiDiscrete([2, 3]), lambda *on: np.array(on)), 4, "(1, 1)"),
+        (
+            Yard(spaces.MultiDiscrete([2, 2], start=[5, -1]), lambda a, b: [a + 5, b - 1]),
+            3,
+            "(6, 0)",
+        ),
+        (
+            Yard(spaces.MultiBinary([1, 2]), lambda *on: np.array([on]), spaces.MultiBinary(2)),
+            3,
+            "(1, 1)",
+        ),
+        (Yard(spaces.Box(0, 2, (2,), int), lambda *on: np.array(on)), 4, "(1, 1)"),
+        (
+            Yard(
+                spaces.Dict(a=TWO, b=spaces.Tuple([spaces.Discrete(3), TWO])),
+                lambda a, b: {"b": (2, b), "a": a},
+                spaces.Dict(a=TWO, b=TWO),
+            ),
+            11,
+            "(a=1, b[0]=2, b[1]=1)",
+        ),
+    ],
+)
+def test_every_finite_space_is_numbered(env, end, name):
+    world = from_gymnasium(env, goals=[env.observe(1, 1)])
+    assert (goals_of(world), world.state_name(end)) == ([end], name)
+    run = td.Run(world, td.agents.QLearning(alpha=1, epsilon=1), gamma=1, episodes=200).finish()
+    assert run.q[world.state_of(env.observe(0, 0))].tolist() == [-4, -4, -4, -3]
+    assert run.history["success"].all()
+
+
+def test_three_parts_are_two_axes_and_facets():
+    cards = from_gymnasium(gym.make("Blackjack-v1"))
+    state, scene = cards.state_of((14, 10, 1)), cards.scene
+    assert scene.coordinates[state].tolist() == [14, 10]
+    assert scene.facets[scene.facet[state]] == "Observation[2] = 1"
+
+
+def test_a_space_that_is_not_finite_is_refused():
+    with pytest.raises(ValueError, match=r"observations must be Discrete, .* not Box"):
+        from_gymnasium(gym.make("CartPole-v1"))
+
+
+def test_an_exported_world_keeps_its_gaps_and_names():
+    rows = [("a", "x", "b", 1, 1), ("a", "y", "b", 1, 2), ("b", "y", "end", 1, 3)]
+    env = worlds.from_transitions(rows, start="a").to_gymnasium(horizon=5)
+    env.reset(seed=0)
+    assert env.step(0)[4]["action_mask"].tolist() == [0, 1]
+    assert env.step(0)[1] == 3
+    assert from_gymnasium(env).state_names == ["a", "b", "end"]
+
+
 # Time limits
 
 
@@ -401,17 +540,25 @@ class Stairs(gym.Env):
 
 @pytest.mark.parametrize("kind", td.agents.AGENTS.values())
 def test_no_agent_takes_a_masked_action(kind):
-    plain = from_gymnasium(Stairs([0, 1], [0], [0, 1, 2]))
+    table = {"with_table": kind.first_state is not None}  # exploring starts need one
+    plain = from_gymnasium(Stairs([0, 1], [0], [0, 1, 2], **table))
     run = td.Run(plain, kind(), episodes=40, test_episodes=True).finish()
     assert not run.visits[[0, 1, 1], [2, 1, 2]].any()
-    gaps = from_gymnasium(Stairs([0, 2], [1], [1, 2]), action_mask="renumber")
-    assert set(td.Run(gaps, kind(), episodes=40).finish().history["return"]) <= {-5, -6, -7, -8}
+    for mode in ("auto", "renumber"):
+        gaps = from_gymnasium(Stairs([0, 2], [1], [1, 2], **table), action_mask=mode)
+        steps = td.Run(gaps, kind(), episodes=40).steps()
+        taken = {(step.state, -1 - step.reward) for step in steps}
+        assert taken <= {(0, 0), (0, 2), (1, 1), (2, 1), (2, 2)}
 
 
+@pytest.mark.parametrize(
+    ("mode", "actions"), [("auto", [0, 2, 1, 1, 2]), ("renumber", [0, 1, 0, 0, 1])]
+)
 @pytest.mark.parametrize("with_table", [False, True])
-def test_no_value_comes_from_a_masked_action(with_table):
+def test_no_value_comes_from_a_masked_action(with_table, mode, actions):
     env = Stairs([0, 2], [1], [1, 2], with_table=with_table)
-    world = from_gymnasium(env, action_mask="renumber")
+    world = from_gymnasium(env, action_mask=mode)
+    assert np.nonzero(world.offered[:3])[1].tolist() == actions
     agent = td.agents.QLearning(alpha=1, epsilon=1)
     run = td.Run(world, agent, gamma=1, episodes=60, compiled=False).finish()
     assert run.q[:3][world.offered[:3]].tolist() == [-5, -7, -4, -2, -3]
@@ -420,7 +567,7 @@ def test_no_value_comes_from_a_masked_action(with_table):
 
 @pytest.mark.parametrize("kind", [td.agents.QLearning, td.agents.TDPrediction])
 def test_a_compiled_loop_steps_an_environment_to_the_same_bits(kind):
-    for env in (gym.make("Blackjack-v1"), Stairs([0, 1], [0], [0, 1, 2]), Wilderness()):
+    for env in (gym.make("Blackjack-v1"), Stairs([0, 2], [1], [0, 1, 2]), Wilderness()):
         settings = {"episodes": 60, "horizon": 10, "test_episodes": True}
         compiled, plain = (
             td.Run(from_gymnasium(env), kind(), compiled=each, **settings).finish()
@@ -450,7 +597,7 @@ def test_what_an_environment_raises_passes_through_a_compiled_loop(error):
 
 
 class Wilderness(gym.Env):
-    """Too many states to visit ahead. Action 2 is legal only at the start."""
+    """Too many states to visit ahead. Action 1 is legal only at the start."""
 
     observation_space, action_space = spaces.Discrete(10**5), spaces.Discrete(3)
 
@@ -460,22 +607,21 @@ class Wilderness(gym.Env):
         return 0, {"action_mask": [1, 1, 1]}
 
     def step(self, action):
-        assert action < 2 or self.place == 0
+        assert action != 1 or self.place == 0
         ended, self.place = self.place > 0, int(self.np_random.integers(1, 10**5))
-        return self.place, -1, ended, False, {"action_mask": [1, 1, 0]}
+        return self.place, -1, ended, False, {"action_mask": [1, 0, 1]}
 
 
 @pytest.mark.parametrize("agent", [td.agents.QLearning(epsilon=1), td.agents.TDPrediction()])
 def test_a_mask_that_is_first_met_in_a_run_is_obeyed_too(agent):
     world = from_gymnasium(Wilderness())
     run = td.Run(world, agent, episodes=1000).finish()
-    assert_allclose(run.visits[1:].sum(axis=0), [500, 500, 0], rtol=0.12)
+    assert_allclose(run.visits[1:].sum(axis=0), [500, 0, 500], rtol=0.12)
 
 
 @pytest.mark.parametrize(
     ("env", "message"),
     [
-        (Stairs([0], [0, 2], [0]), r'state 1: action_mask allows \[0, 2\].*"renumber"'),
         (Stairs([0], [], [0]), "state 1: action_mask allows nothing"),
         (
             variant(
@@ -501,10 +647,10 @@ def test_taxis_mask_is_advice_unless_it_is_made_a_rule():
         return TaxiEnv.step(self, action)
 
     strict = variant(TaxiEnv, step=step)()
-    with pytest.raises(ValueError, match="renumber"):
-        from_gymnasium(strict)
+    assert -10 not in {step.reward for step in walk(from_gymnasium(strict), episodes=5)[1]}
     assert from_gymnasium(strict, action_mask="ignore").offered.all()
-    legal = from_gymnasium(TaxiEnv(), action_mask="renumber")
+    legal = from_gymnasium(TaxiEnv(), action_mask="obey")
+    assert legal.grid is not None
     assert td.solve(legal, gamma=1).start_value == pytest.approx(7.93)
     assert -10 not in {step.reward for step in walk(legal, episodes=5)[1]}
 

@@ -9,7 +9,8 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
 from tdcore.backend.caching import cached_property
-from tdcore.worlds.table import Table, begin, move
+from tdcore.worlds.sampling import begin, move
+from tdcore.worlds.table import Table
 
 
 class Exportable(Protocol):
@@ -19,14 +20,24 @@ class Exportable(Protocol):
     def table(self) -> Table: ...
 
     @property
+    def drifts(self) -> bool: ...
+
+    @property
     def change(self) -> "tuple[int, Exportable] | None": ...
 
 
 AnyWorld = TypeVar("AnyWorld", bound=Exportable)
 
 
+def _offered(table: Table, state: int, action: int) -> int:
+    if table.offered[state, action]:
+        return action
+    actions = np.flatnonzero(table.offered[state])
+    return int(actions[action % len(actions)])
+
+
 class WorldEnv(gymnasium.Env[Any, Any], Generic[AnyWorld]):
-    """`info["action_mask"]` shows a state's actions; a higher number wraps round to one of them.
+    """`info["action_mask"]` shows a state's actions; any other number wraps round to one of them.
 
     A changing world counts its steps from the last reset that had a seed.
     """
@@ -42,12 +53,11 @@ class WorldEnv(gymnasium.Env[Any, Any], Generic[AnyWorld]):
     def P(self) -> dict[int, dict[int, list[Any]]]:
         """The table as Gymnasium's own worlds list it, before any change and without noise."""
         table = self.world.table
-        columns = (table.probability, table.next_state, table.reward, table.terminated)
 
         def outcomes(state: int, action: int) -> list[Any]:
-            pair = state, action % table.action_counts[state]
-            rows = zip(*(column[pair].tolist() for column in columns), strict=True)
-            return [row for row in rows if row[0]]
+            own = table.outcomes_of(state, _offered(table, state, action))
+            columns = own.probability, own.next_state, own.reward, own.terminated
+            return list(zip(*(each.tolist() for each in columns), strict=True))
 
         return {s: {a: outcomes(s, a) for a in range(table.actions)} for s in range(table.states)}
 
@@ -68,7 +78,7 @@ class WorldEnv(gymnasium.Env[Any, Any], Generic[AnyWorld]):
             last = self.world.table.actions - 1
             raise ValueError(f"action must be from 0 to {last}, not {action!r}")
         world = self._current
-        action = int(action) % world.table.action_counts[self.s]
+        action = _offered(world.table, self.s, int(action))
         reward, self.s, *endings = move(world.table.sampler, self.np_random, self.s, action)
         self._steps += 1
         if world.change and world.change[0] == self._steps:
@@ -77,5 +87,7 @@ class WorldEnv(gymnasium.Env[Any, Any], Generic[AnyWorld]):
 
 
 def make_environment(world: Exportable, horizon: int | None) -> gymnasium.Env[Any, Any]:
+    if world.drifts:
+        raise ValueError("a drifting world has no one table, so it cannot be exported")
     spec = EnvSpec(f"tdlab/{type(world).__name__}-v0", partial(WorldEnv, world))
     return gymnasium.make(spec, max_episode_steps=horizon)

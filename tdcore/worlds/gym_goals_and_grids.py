@@ -25,7 +25,7 @@ FALL = -100  # the cliff's reward, which is all that tells a fall from a step to
 TRIAL_STEPS = 200
 
 
-class Scene(NamedTuple):
+class Picture(NamedTuple):
     grid: Grid | None = None
     goals: NDArray[np.bool_] | None = None
 
@@ -68,16 +68,16 @@ class Watch:
         self.holds = self.holds and (self._map is None or np.array_equal(core.desc, self._map))
 
 
-def recognise(core: Any, shape: tuple[int, ...], happenings: Iterable[Transition]) -> Scene:
-    """As much of the usual scene as is true of these transitions."""
+def recognise(core: Any, shape: tuple[int, ...], happenings: Iterable[Transition]) -> Picture:
+    """As much of the usual picture as is true of these transitions."""
     if not isinstance(core, KINDS):
-        return Scene()
+        return Picture()
     try:
         (grid, goals), usual = _usual(core)
     except (AttributeError, ValueError):  # a subclass has done away with the map or the table
-        return Scene()
+        return Picture()
     if goals is None or shape[0] != usual.states:
-        return Scene()
+        return Picture()
     happened = [each for each in happenings if not goals[each.state]]
     blur = 4 if getattr(core, "fickle_passenger", False) else 1  # who may change destination
 
@@ -87,8 +87,8 @@ def recognise(core: Any, shape: tuple[int, ...], happenings: Iterable[Transition
     possible = set(map(move, transitions(usual)))
     strange = [each for each in happened if move(each) not in possible]
     if not strange and shape[1] == usual.actions:
-        return Scene(grid, goals)
-    return Scene(None, goals if _still_the_goals(goals, usual, happened, strange) else None)
+        return Picture(grid, goals)
+    return Picture(None, goals if _still_the_goals(goals, usual, happened, strange) else None)
 
 
 def _still_the_goals(
@@ -98,42 +98,51 @@ def _still_the_goals(
     arrivals = [each for each in happened if goals[each.next_state]]
     prize = min((each.reward for each in arrivals), default=-math.inf)
     old = goals.copy()
-    old[usual.next_state[usual.terminated]] = True
+    old[usual.outcomes.next_state[usual.outcomes.terminated]] = True
     new_endings = [each for each in strange if each.terminated and not old[each.next_state]]
     return all(each.terminated for each in arrivals) and all(x.reward < prize for x in new_endings)
 
 
-def _usual(core: Any) -> tuple[Scene, Table]:
-    """The scene and the table of such an environment that nobody has changed."""
+def _usual(core: Any) -> tuple[Picture, Table]:
+    """The picture and the table of such an environment that nobody has changed."""
     if isinstance(core, WorldEnv):
         world = core.world
         grid = world.grid and not world.change and replace(world.grid, surface=None)
-        return Scene(grid or None, world.goals if world.knows_success else None), world.table
+        return Picture(grid or None, world.goals if world.knows_success else None), world.table
 
-    slippery = bool(((read_table(core).probability > 0).sum(axis=2) > 1).any())
+    slip = _slip(read_table(core), meant=0 if isinstance(core, TaxiEnv) else 1)
     stock: Any
     if isinstance(core, FrozenLakeEnv):
         letters = np.asarray(core.desc, "c")
         cells = np.select([letters == b"G", letters == b"H"], [Cell.GOAL, Cell.HOLE])
-        picture = Grid(cells.astype(np.uint8), None, ahead=1)
-        stock = FrozenLakeEnv(desc=core.desc, is_slippery=slippery)
+        grid = Grid(cells.astype(np.uint8), None)
+        stock = FrozenLakeEnv(desc=core.desc, is_slippery=slip > 0)
     elif isinstance(core, CliffWalkingEnv):
         cells = np.zeros((4, 12), np.uint8)
         cells[3, 1:-1], cells[3, -1] = Cell.CLIFF, Cell.GOAL
-        picture = Grid(cells, None, moves=(UP, RIGHT, DOWN, LEFT), ahead=1)
-        stock = CliffWalkingEnv(is_slippery=slippery)
+        grid = Grid(cells, None, moves=(UP, RIGHT, DOWN, LEFT), restart=36)
+        stock = CliffWalkingEnv(is_slippery=slip > 0)
     else:
-        picture, stock = Taxi().grid, TaxiEnv(is_rainy=slippery)
-    return Scene(replace(picture, slippery=slippery), picture.goal_states()), read_table(stock)
+        grid, stock = Taxi().grid, TaxiEnv(is_rainy=slip > 0)
+    return Picture(replace(grid, slip=slip), grid.goal_states()), read_table(stock)
+
+
+def _slip(table: Table, meant: int) -> float:
+    """`meant` is the place of the move that does not slip, among the three that Gymnasium lists."""
+    counts = np.diff(table.firsts)
+    chances = table.outcomes.probability[table.firsts[counts.argmax()] :][: counts.max()]
+    if len(chances) == 3:
+        return 1 - float(chances[meant])
+    return float(len(chances) > 1)
 
 
 def with_rewards(grid: Grid, table: Table) -> Grid:
     """The picture with its surface, if each kind of cell has one reward."""
-    if grid.sheets > 1:
+    if grid.sheets > 1 or grid.paid_on_leaving:
         return grid
     cells, surface = grid.cells.ravel(), np.zeros(grid.cells.shape)
-    taken = (table.probability > 0) & (cells == Cell.FREE)[:, None, None]
-    rewards, landings = table.reward[taken], cells[table.next_state[taken]]
+    taken = table.outcomes.only(cells[table.outcomes.state] == Cell.FREE)
+    rewards, landings = taken.reward, cells[taken.next_state]
     if Cell.CLIFF in cells:
         landings[rewards == FALL] = Cell.CLIFF
     for kind in np.unique(landings):

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from tdcore.backend.caching import cached_property
 from tdcore.worlds.base import Dynamics, GivenWorld, ended_at_goal
-from tdcore.worlds.gym_goals_and_grids import Scene
+from tdcore.worlds.gym_goals_and_grids import Picture
 from tdcore.worlds.gym_spaces import Masks, Numbering
 from tdcore.worlds.gym_wrappers import Original, time_limit
+from tdcore.worlds.scenes import Scene
 from tdcore.worlds.table import Table
 
 
@@ -33,10 +34,8 @@ class _Copy:
     def move(self, _random: Any, state: int, action: int) -> tuple[float, int, bool, bool]:
         masks, numbering = self._masks, self._numbering
         if masks.bar_any:
-            if action >= len(masks.legal(state)):
-                raise ValueError(f"state {state} has no action {action}")
-            action = masks.legal(state)[action]
-        result = self._env.step(numbering.first_action + action)
+            action = masks.as_theirs(state, action)
+        result = self._env.step(numbering.acted.value_of(action))
         observation, reward, terminated, cut_off, info = result
         following, self._success = numbering.state_of(observation), False
         if info and "action_mask" in info and not terminated:
@@ -59,15 +58,18 @@ class EnvironmentWorld(GivenWorld):
     )
 
     def __init__(
-        self, env: Any, masks: Masks, scene: Scene, reports_success: bool, why_no_table: str
+        self, env: Any, masks: Masks, picture: Picture, reports_success: bool, why_no_table: str
     ) -> None:
         super().__init__()
         self.original, self.numbering, self.masks = Original(env), Numbering(env), masks
         self.time_limit, self.shape = time_limit(env), self.numbering.shape
-        self.offered, self.grid = masks.offered, scene.grid
-        self.goals = np.zeros(self.states, bool) if scene.goals is None else scene.goals
-        self.has_goals, self.reports_success = scene.goals is not None, reports_success
-        self._why_no_table = why_no_table
+        self.offered, self.grid = masks.offered, picture.grid
+        self.goals = np.zeros(self.states, bool) if picture.goals is None else picture.goals
+        self.has_goals, self.reports_success = picture.goals is not None, reports_success
+        self.menus, self._why_no_table = masks.menus, why_no_table
+        observed, acted = self.numbering.observed, self.numbering.acted
+        self.state_names = None if observed.plain else observed
+        self.action_names = None if acted.plain or masks.renumbers else acted
 
     @property
     def env(self) -> Any:
@@ -78,6 +80,10 @@ class EnvironmentWorld(GivenWorld):
         raise ValueError(
             f"no table describes {self.env}, so it has no exact answer: {self._why_no_table}"
         )
+
+    @cached_property
+    def scene(self) -> Scene:
+        return self.grid or self.numbering.observed.scene()
 
     @property
     def knows_success(self) -> bool:

@@ -60,6 +60,14 @@ class Survey:
             min(10 * self._numbering.states * self._numbering.actions, ROUND[0]), self._novel_action
         )
 
+    def watch_resets(self) -> None:
+        """Long episodes alone show too few starts to tell that there is only one."""
+        try:
+            for _ in range(GLANCE):
+                self.starts[self._move(None)[0]] += 1
+        except _EnvironmentFault as fault:
+            self.fault = str(fault)
+
     @property
     def own_time_limit(self) -> int | None:
         """The length at which the environment itself cuts every episode off, if there is one."""
@@ -127,7 +135,7 @@ class Survey:
             if action is None:
                 observation, info = self._env.reset(seed=None if self.starts else 0)
             else:
-                result = self._env.step(self._numbering.first_action + action)
+                result = self._env.step(self._numbering.acted.value_of(action))
                 observation, reward, terminated, cut_off, info = result
             state, reward = self._numbering.state_of(observation), float(reward)
         except Exception as error:

@@ -3,49 +3,92 @@
 import contextlib
 import itertools
 import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from tdcore.worlds.assembly import States
 from tdcore.worlds.gym_survey import Survey, Transition
-from tdcore.worlds.table import Table
+from tdcore.worlds.gym_wrappers import layers
+from tdcore.worlds.table import Table, is_distribution
 
 INCREDIBLE = 1e-10  # a count that is less likely than this did not come from the table
+USUAL_START = "initial_state_distrib"
+START_NAME = re.compile(r"^(?!_)(.*(init|start).*|isd|mu|(mu|rho|p|d)_?0)$", re.IGNORECASE)
+GIVE_START = "Give from_gymnasium start="
 
 Outcome = tuple[int, float, bool]  # next state, reward, terminated
 
 
-def read_table(env: Any, survey: Survey | None = None) -> Table:
+def table_holder(env: Any) -> Any:
+    """The outermost layer that has a `P`, or None."""
+    return next((x for x in layers(env) if hasattr(type(x), "P") or hasattr(x, "P")), None)
+
+
+def stated_starts(env: Any) -> Iterator[NDArray[np.float64]]:
+    """Each attribute that could be the start's distribution by its name and value, best first."""
+    states = int(env.observation_space.n)
+    for layer in layers(env):
+        for name in sorted(filter(START_NAME.search, dir(layer)), key=lambda x: x != USUAL_START):
+            with contextlib.suppress(AttributeError, TypeError, ValueError):
+                value = getattr(layer, name)
+                if isinstance(value, Mapping):
+                    value = States(states, None).chances(value)
+                chances = np.asarray(value, float)
+                if chances.shape == (states,) and (is_distribution(chances) or name == USUAL_START):
+                    yield chances
+
+
+def observed_start(env: Any, survey: Survey) -> NDArray[np.float64]:
+    """A stated one that the resets bear out, or else the one state that they all gave."""
+    stated = list(stated_starts(env))
+    if not stated:
+        survey.watch_resets()
+    seen = np.bincount(list(survey.starts.elements()), minlength=int(env.observation_space.n))
+    for chances in stated:
+        if not _incredible(seen, chances).any():
+            return chances
+    if stated:
+        raise ValueError(f"reset does not follow its {USUAL_START} or the like. {GIVE_START}")
+    if len(survey.starts) != 1:
+        raise ValueError(f"it starts at random, and has no {USUAL_START}. {GIVE_START}")
+    return seen / seen.sum()
+
+
+def read_table(
+    env: Any, start: NDArray[np.float64] | None = None, survey: Survey | None = None
+) -> Table:
     """With a survey that met masks, only the legal actions are read."""
-    core, shape = env.unwrapped, (int(env.observation_space.n), int(env.action_space.n))
-    menus: list[Sequence[int]] = [range(shape[1])] * shape[0]
-    if survey and survey.masks.bar_any:
-        met = _acted_in(survey)
-        menus = [
-            survey.masks.legal(state) if state in met else _listed_actions(core, state, shape[1])
-            for state in range(shape[0])
-        ]
+    states, actions = int(env.observation_space.n), int(env.action_space.n)
+    if start is None and (start := next(stated_starts(env), None)) is None:
+        raise ValueError(f"it has no {USUAL_START}. {GIVE_START}")
+    listed, blocks, pairs = table_holder(env).P, [np.zeros((0, 4))], []
+    met = _acted_in(survey) if survey else set()
+    for state in range(states):
+        theirs: Sequence[int] = range(actions)
+        ours = theirs
+        if survey and survey.masks.bar_any:
+            known = state in met
+            theirs = survey.masks.legal(state) if known else _listed_actions(listed, state, actions)
+            ours = survey.masks.as_ours(theirs)
+        for our, their in zip(ours, theirs, strict=True):
+            blocks.append(_rows(listed, state, their))
+            pairs += [(state, our)] * len(blocks[-1])
+    where, outcomes = np.array(pairs, int).reshape(-1, 2).T, np.concatenate(blocks).T
+    probability, next_state, reward, terminated = outcomes.copy()
+    return Table.listed(
+        (states, actions), where[0], where[1], probability, next_state, reward, terminated, start
+    )
 
-    listed = {}
-    for state, actions in enumerate(menus):
-        listed[state, 0] = np.array([(1.0, state, 0.0, True)])  # for a state with no actions
-        for place, action in enumerate(actions):
-            listed[state, place] = _rows(core, state, action)
-    outcomes = np.zeros((*shape, max(map(len, listed.values())), 4))
-    for pair, rows in listed.items():
-        outcomes[pair][: len(rows)] = rows
-    probability, next_state, reward, terminated = np.moveaxis(outcomes, -1, 0)
-    start, counts = core.initial_state_distrib, [max(len(each), 1) for each in menus]
-    return Table(probability, next_state, reward, terminated, start, action_counts=counts)
 
-
-def _rows(core: Any, state: int, action: int) -> NDArray[np.float64]:
+def _rows(listed: Any, state: int, action: int) -> NDArray[np.float64]:
     try:
-        return np.array(core.P[state][action], float).reshape(-1, 4)
+        return np.array(listed[state][action], float).reshape(-1, 4)
     except (LookupError, TypeError, ValueError):
         raise ValueError(
             f"state {state}, action {action}: P must list "
@@ -53,13 +96,13 @@ def _rows(core: Any, state: int, action: int) -> NDArray[np.float64]:
         ) from None
 
 
-def _listed_actions(core: Any, state: int, actions: int) -> range:
+def _listed_actions(listed: Any, state: int, actions: int) -> list[int]:
     """No mask is known for a state that no episode acts in."""
-    count = 0
-    with contextlib.suppress(ValueError):
-        while count < actions and len(_rows(core, state, count)):
-            count += 1
-    return range(count)
+    found = []
+    for action in range(actions):
+        with contextlib.suppress(ValueError):
+            found += [action] if len(_rows(listed, state, action)) else []
+    return found
 
 
 def _acted_in(survey: Survey) -> set[int]:
@@ -68,11 +111,8 @@ def _acted_in(survey: Survey) -> set[int]:
 
 def transitions(table: Table) -> Iterator[Transition]:
     """All that can happen."""
-    places = np.nonzero((table.probability > 0) & table.offered[..., None])
-    columns = (
-        *places[:2],
-        *(x[places] for x in (table.next_state, table.reward, table.terminated)),
-    )
+    every = table.outcomes
+    columns = every.state, every.action, every.next_state, every.reward, every.terminated
     yield from itertools.starmap(Transition, zip(*(each.tolist() for each in columns), strict=True))
 
 
@@ -93,9 +133,6 @@ def disagreement(table: Table, survey: Survey) -> str:
         return f"it raised {survey.fault}"
     if survey.cuts_off_unevenly:
         return "it truncates episodes by a rule of its own"
-    seen = np.bincount(list(survey.starts.elements()), minlength=table.states)
-    if _incredible(seen, table.start).any():
-        return "reset does not follow initial_state_distrib"
 
     by_pair: defaultdict[tuple[int, int], Counter[Outcome]] = defaultdict(Counter)
     for each, count in survey.transitions.items():
@@ -103,7 +140,8 @@ def disagreement(table: Table, survey: Survey) -> str:
     # Pairs with the same chances are also counted together, which shows a smaller error in them.
     pooled: defaultdict[tuple[float, ...], list[list[int]]] = defaultdict(list)
     for (state, action), found in by_pair.items():
-        chances = _chances(table, state, survey.masks.legal(state).index(action))
+        legal = survey.masks.legal(state)
+        chances = _chances(table, state, survey.masks.as_ours(legal)[legal.index(action)])
         counts = dict.fromkeys(chances, 0)
         for outcome, count in found.items():
             listed = outcome if outcome in chances else _nearly(outcome, chances)
@@ -121,11 +159,11 @@ def disagreement(table: Table, survey: Survey) -> str:
 
 
 def _chances(table: Table, state: int, action: int) -> dict[Outcome, float]:
-    columns = (table.probability, table.next_state, table.reward, table.terminated)
+    own = table.outcomes_of(state, action)
+    columns = own.probability, own.next_state, own.reward, own.terminated
     chances: defaultdict[Any, float] = defaultdict(float)
-    for chance, *outcome in zip(*(x[state, action].tolist() for x in columns), strict=True):
-        if chance:
-            chances[tuple(outcome)] += chance
+    for chance, *outcome in zip(*(each.tolist() for each in columns), strict=True):
+        chances[tuple(outcome)] += chance
     return chances
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import functools
+import itertools
 from collections.abc import Iterable
 from types import CellType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
@@ -35,10 +36,10 @@ def acts_as(layer: Any, kind: type, methods: Iterable[str] = ("step", "reset")) 
     )
 
 
-def meddling_wrapper(env: Any) -> Any:
-    """The first wrapper that may change what happens, or None."""
-    meddling = (each for each in layers(env)[:-1] if not any(acts_as(each, k) for k in HARMLESS))
-    return next(meddling, None)
+def meddling_wrapper(env: Any, inner: Any) -> Any:
+    """The first wrapper round the layer `inner` that may change what happens, or None."""
+    outer = itertools.takewhile(lambda each: each is not inner, layers(env))
+    return next((each for each in outer if not any(acts_as(each, k) for k in HARMLESS)), None)
 
 
 def time_limit(env: Any) -> int | None:

@@ -35,6 +35,7 @@ class Taxi(World):
     """Fetch a passenger from one stand and deliver them to another."""
 
     title = "Taxi"
+    chapter = 6
     time_limit = 200
 
     @cached_property

@@ -14,36 +14,50 @@ from tdlab.commands import console, interruption
 from tdlab.typed_values import many_values, one_value
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-agents_option = click.option(
-    "--agents",
-    "agent_files",
-    multiple=True,
-    type=FILE,
-    help="A Python file with agents of your own. It is run. May be repeated.",
-)
+
+
+def _own_option(things: str, what: str) -> Any:
+    about = f"A Python file with {what} of your own. It is run. May be repeated."
+    return click.option(f"--{things}", f"own_{things}", multiple=True, type=FILE, help=about)
+
+
+agents_option = _own_option("agents", "agents")
+worlds_option = _own_option("worlds", "worlds or Gymnasium environments")
+measures_option = _own_option("measures", "measures for studies")
+Paths = tuple[Path, ...]
 
 
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
-    """Bad input, and faults in the user's own agent, get a message instead of a traceback."""
-    from tdcore.experiments.agent_files import AgentFileError, describe_error, is_users_fault
+    """Bad input, and faults in the user's own code, get a message instead of a traceback."""
+    from tdcore.experiments.user_files import UserFileError, describe_error, is_users_fault
 
     try:
         yield
     except Exception as error:
         if is_users_fault(error):
             raise click.ClickException(describe_error(error)) from None
-        if isinstance(error, ValueError | AgentFileError | OSError):
+        if isinstance(error, ValueError | UserFileError | OSError):
             raise click.ClickException(str(error)) from None
         raise
 
 
-def load_agent_files(paths: tuple[Path, ...]) -> dict[str, Any]:
-    agents: dict[str, Any] = {}
-    for path in paths:
+def load_own(
+    agents: Paths, worlds: Paths, measures: Paths = ()
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Gives the agents and the worlds. A loader is imported only if there is a file for it."""
+    found: tuple[dict[str, Any], dict[str, Any]] = {}, {}
+    if agents or worlds or measures:
+        from tdcore.experiments.user_measures import load_measures
+
         with plain_errors():
-            agents |= td.load_agents(path)
-    return agents
+            for path in agents:
+                found[0].update(td.load_agents(path))
+            for path in worlds:
+                found[1].update(td.load_worlds(path))
+            for path in measures:
+                load_measures(path)
+    return found
 
 
 def _assignments(read: Callable[[str], Any]) -> Any:
@@ -134,12 +148,16 @@ def main(context: click.Context) -> None:
     help="A folder of your own lessons (.md) and presets (.toml). May be repeated.",
 )
 @agents_option
-def serve(agent_files: tuple[Path, ...], folders: tuple[Path, ...], **options: Any) -> None:
+@worlds_option
+@measures_option
+def serve(
+    own_agents: Paths, own_worlds: Paths, own_measures: Paths, folders: Paths, **options: Any
+) -> None:
     """Serve the dashboard."""
     from tdlab import limits, materials
     from tdlab.server import serving
 
-    load_agent_files(agent_files)
+    load_own(own_agents, own_worlds, own_measures)
     with plain_errors():
         for folder in folders:
             materials.add_folder(folder)
@@ -156,14 +174,19 @@ def serve(agent_files: tuple[Path, ...], folders: tuple[Path, ...], **options: A
 @set_option
 @out_option
 @agents_option
+@worlds_option
 def run(
-    experiment: str, settings: dict[str, Any], out: Path | None, agent_files: tuple[Path, ...]
+    experiment: str,
+    settings: dict[str, Any],
+    out: Path | None,
+    own_agents: Paths,
+    own_worlds: Paths,
 ) -> None:
-    """Play a preset, an experiment file or a link once, and write CSV and a report."""
+    """Play a preset, experiment file, link or CSV problem once, and write CSV and a report."""
     with interruption.listening() as signals, plain_errors():
         from tdlab.commands import batch
 
-        load_agent_files(agent_files)
+        load_own(own_agents, own_worlds)
         document = batch.override(batch.find(experiment), settings)
         batch.run(document, batch.OutputFolder(out, experiment), signals)
 
@@ -189,6 +212,8 @@ def run(
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @out_option
 @agents_option
+@worlds_option
+@measures_option
 def study(
     experiment: str,
     runs: int | None,
@@ -196,7 +221,9 @@ def study(
     sweeps: dict[str, Any],
     without_changes: bool,
     out: Path | None,
-    agent_files: tuple[Path, ...],
+    own_agents: Paths,
+    own_worlds: Paths,
+    own_measures: Paths,
     **where: Any,
 ) -> None:
     """Run a preset, an experiment file or a link from many seeds, and write CSV and a report."""
@@ -204,23 +231,25 @@ def study(
     with interruption.listening() as signals, plain_errors():
         from tdlab.commands import batch
 
-        load_agent_files(agent_files)
+        load_own(own_agents, own_worlds, own_measures)
         document = batch.plan_study(batch.find(experiment), settings, sweeps, without_changes)
         batch.study(document, batch.OutputFolder(out, experiment), signals, **where)
 
 
 @main.command(name="list")
 @agents_option
-def list_names(agent_files: tuple[Path, ...]) -> None:
+@worlds_option
+def list_names(own_agents: Paths, own_worlds: Paths) -> None:
     """Name the worlds, agents and presets."""
     from tdcore import agents, planning, worlds
     from tdlab import material_files
 
-    methods: dict[str, Any] = {**agents.AGENTS, **planning.PLANNERS}
-    methods |= load_agent_files(agent_files)
+    users_agents, users_worlds = load_own(own_agents, own_worlds)
+    methods: dict[str, Any] = {**agents.AGENTS, **planning.PLANNERS, **users_agents}
+    kinds = worlds.WORLDS | users_worlds
     presets = list(material_files.preset_titles())
     sections = {
-        "Worlds": {name: kind.title for name, kind in worlds.WORLDS.items()},
+        "Worlds": {name: kind.title for name, kind in kinds.items()},
         "Agents": {name: kind.title for name, kind in methods.items()},
         "Presets, for tdlab run": {name: title for name, title, study in presets if not study},
         "Presets, for tdlab study": {name: title for name, title, study in presets if study},

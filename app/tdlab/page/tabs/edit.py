@@ -1,4 +1,4 @@
-"""The Edit tab: paint on the grid, or change the same map as text."""
+"""The Edit tab: paint on the grid, or change its map or any other world's table as text."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,13 +7,15 @@ from tdcore.worlds import TextGrid, World, as_map, paint, retyped
 from tdcore.worlds.editing import BRUSHES
 from tdlab.page.layout import region
 from tdlab.page.tabs.base import Desk, Tab
+from tdlab.page.tabs.edit_transitions import TransitionEditor
 from tdlab.page.widgets.controls import Control, remark
 from tdlab.page.widgets.form import Form
-from tdlab.page.widgets.setting_controls import SettingControls, with_map_typed
+from tdlab.page.widgets.setting_controls import SettingControls, with_text_typed
 from tdlab.playback.work import Work
 from tdlab.typed_values import one_number
 
-FIELDS = ("map", "slip", "wind", "step_reward", "goal_reward", "hole_reward", "cliff_reward")
+FIELDS = ("map", "slip", "wind", "gusty", "stay", "paid")
+FIELDS += ("step_reward", "goal_reward", "hole_reward", "cliff_reward")
 REWARD = "reward"
 LARGEST_REWARD = 1e6
 HELP = "Click or drag on the grid to paint. Z undoes and Y redoes."
@@ -22,17 +24,21 @@ LOST = "This world has rules that a map cannot hold, so painting keeps only its 
 
 class EditTab(Tab):
     title = "Edit"
-    paints = True
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self._brush, self._reward = "wall", -1.0
         self._form, self._made = Form(desk.mailbox, "editor"), SettingControls()
-        self._panel = region("reading", self._form.panel)
+        self._transitions = TransitionEditor(desk, self._form)
+        self._panel = region("reading", self._form.panel, self._transitions.chooser)
         self._drawn: tuple[World, TextGrid] | None = None
 
     def panels(self) -> list[Any]:
         return [self._panel]
+
+    @property
+    def paints(self) -> bool:  # type: ignore[override]
+        return self.session.work.current.world.grid is not None
 
     @property
     def _map(self) -> TextGrid:
@@ -44,7 +50,10 @@ class EditTab(Tab):
     def show_work(self, work: Work) -> None:
         if work.tab != self.title:
             return
-        world, drawn = work.current.world, self._map
+        self._form.show(self._map_controls() if self.paints else self._transitions.controls())
+
+    def _map_controls(self) -> list[Control]:
+        world, drawn = self.session.work.current.world, self._map
         whole = world.grid and world.grid.surface is not None and not world.change
         kept = whole and world.actions == drawn.actions
         brushes = {"options": [name.capitalize() for name in (*BRUSHES, REWARD)]}
@@ -57,9 +66,11 @@ class EditTab(Tab):
             controls.append(
                 Control("number", REWARD, "Reward to paint", about, self._reward, self._set_reward)
             )
-        fields = self._made.of("drawn", drawn, FIELDS, self._set_world)
-        controls += with_map_typed(fields, lambda text: self._set_world(retyped(world, text)))
-        self._form.show(controls)
+        names = [name for name in FIELDS if name in drawn.relevant()]
+        fields = self._made.of("drawn", drawn, names, self._set_world)
+        return controls + with_text_typed(
+            fields, "map", lambda text: self._set_world(retyped(world, text))
+        )
 
     def _pick(self, brush: str) -> None:
         if brush.lower() in (*BRUSHES, REWARD):
@@ -78,6 +89,8 @@ class EditTab(Tab):
             self.session.adjust(replace(self.session.work.current, world=world))
 
     def stroke(self, cells: list[int]) -> None:
+        if not self.paints:
+            return
         grid = self._map.grid
         places = [divmod(cell, grid.width)[::-1] for cell in cells if 0 <= cell < grid.cells.size]
         brush = self._reward if self._brush == REWARD else self._brush
