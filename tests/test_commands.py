@@ -147,3 +147,16 @@ def test_walls_and_cliffs_have_no_rows():
 def test_names_stay_text_in_a_spreadsheet():
     frame = pd.DataFrame({"agent": ["=1+1", "SARSA"], "return": [-1.5, 2]})
     assert csv_files.as_csv(frame) == "agent,return\n'=1+1,-1.5\nSARSA,2.0\n"
+
+
+def test_a_table_of_transitions_is_solved_or_learned(tmp_path):
+    rows = ["state,action,next state,probability,reward", "=a,go,b,1,2", "b,stop,end,1,4"]
+    (tmp_path / "mine.csv").write_text("\n".join(rows))
+    assert "settled" in tdlab("run", "mine.csv", "--set", "gamma=.5", "--out", "planned")
+    values = pd.read_csv("planned/values.csv")[["state_name", "move", "v"]]
+    assert values.to_numpy().tolist() == [["'=a", "go", 4], ["b", "stop", 4]]
+    assert pd.read_csv("planned/sweeps.csv")["largest_change"].tolist() == [4, 2, 0]
+    assert (tmp_path / "planned" / "report.html").exists()
+    learning = ["--set", "agent=q-learning", "--set", "alpha=1", "--set", "episodes=30"]
+    tdlab("run", "mine.csv", "--set", "gamma=.5", *learning, "--out", "learned")
+    assert pd.read_csv("learned/values.csv")["q"].tolist() == [4, 4]

@@ -157,9 +157,9 @@ def test_a_lesson_keeps_only_its_curves_in_view():
 
 
 def test_every_live_plot_has_a_name_that_a_lesson_can_give():
-    named = set()
-    for preset in ("lake-slippery", "value-iteration"):
-        experiment = materials.by_name()[preset].experiment
+    named, bandit = set(), td.Experiment(worlds.Bandit(), PAIR[0], td.RunSettings(episodes=5))
+    for preset in ("lake-slippery", "value-iteration", ""):
+        experiment = materials.by_name()[preset].experiment if preset else bandit
         with Viewer(experiment, pace="fast", exact_curves=True) as viewer:
             named |= {chart.name for chart in viewer.until("Finished").charts.charts}
     assert named == set(materials.CURVES)

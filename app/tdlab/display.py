@@ -2,8 +2,9 @@
 
 from tdcore import Experiment
 from tdcore.agents import PredictionAgent
-from tdcore.planning import Planner
 from tdcore.settings import Choice, Integer, Settings, Switch
+
+DRAWN_IN = {"paths": ("grid", "axes"), "arrows": ("grid", "graph")}  # scenes
 
 
 class Display(Settings):
@@ -86,7 +87,8 @@ class Display(Settings):
         False,
         group="Exact answer",
         label="Greedy and best routes",
-        doc="Where the greedy policy leads now, beside where the true best one leads.",
+        doc="Where the greedy policy leads now, beside where the true best one leads. Off a grid, "
+        "the truly best actions are marked.",
     )
     mistakes = Switch(
         False,
@@ -104,10 +106,15 @@ class Display(Settings):
     def relevant_to(self, experiment: Experiment, agent: Settings) -> list[str]:
         """The settings that change how this experiment, and this agent in it, are shown."""
         idle: set[str] = set()
-        if experiment.rivals or isinstance(agent, Planner):
+        world = experiment.world
+        scene = "grid" if world.outline.shape else world.scene.kind  # a large grid is slow to make
+        idle |= {name for name, scenes in DRAWN_IN.items() if scene not in scenes}
+        if not world.dynamics.solvable:
+            idle |= {"truth", "routes", "mistakes", "exact_curves"}
+        if experiment.rivals or experiment.planner:
             idle |= {"keep_learning", "keep_runs", "policy_maps", "truth", "exact_curves"}
-        if isinstance(agent, Planner):
+        if experiment.planner:
             idle |= {"paths", "measure"}
-        if isinstance(agent, PredictionAgent):
+        if isinstance(agent, PredictionAgent) and not experiment.planner:
             idle |= {"truth", "routes", "mistakes", "exact_curves"}
         return [name for name in self.declared() if name not in idle]

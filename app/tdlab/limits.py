@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from tdcore import Change, Document, Experiment, RunSettings, Study
 from tdcore.experiments.file_limits import FROM_BROWSER
-from tdcore.planning import Planner
 from tdcore.settings import Settings
 from tdcore.worlds import World
 from tdcore.worlds.grid import PAGE_SIDE
+from tdcore.worlds.own_problem import OwnProblem
 from tdlab.display import Display
 
+MOST_STATES, MOST_WORLD_ACTIONS = 100_000, 200
+MOST_PAIRS, MOST_OUTCOMES, MOST_TYPED_ROWS = 1_000_000, 3_000_000, 10_000
 MOST_RACERS = 4
 CHECKPOINT_BYTES = 300_000_000  # for rewinding, shared by every tab
 MOST_ACTIONS = 20_000  # that were taken by hand
@@ -30,11 +32,23 @@ def check_settings(settings: Settings) -> None:
         value, most = getattr(settings, name), setting.page_limit
         if most is not None and isinstance(value, int | float) and value > most:
             raise ValueError(f"on this server {name} can be at most {most:,}, not {value:,}")
-    shape = settings.outline.shape if isinstance(settings, World) else None
+    if isinstance(settings, World):
+        _check_size(settings)
+
+
+def _check_size(world: World) -> None:
+    """A world that can be large answers these questions without building its table."""
+    if isinstance(world, OwnProblem):
+        _require(world.outcome_count, MOST_TYPED_ROWS, "rows of transitions")
+    states, actions, shape, _ = world.outline
     if shape and max(shape) > PAGE_SIDE:
         raise ValueError(
             f"the page shows at most {PAGE_SIDE} × {PAGE_SIDE} cells, not {shape[1]} × {shape[0]}"
         )
+    _require(states, MOST_STATES, "states")
+    _require(actions, MOST_WORLD_ACTIONS, "actions")
+    _require(states * actions, MOST_PAIRS, "pairs of a state and an action")
+    _require(world.outcome_count, MOST_OUTCOMES, "outcomes")
 
 
 def _require(count: int, most: int, what: str) -> None:
@@ -58,7 +72,7 @@ def extended(experiment: Experiment) -> Experiment | None:
     episodes = min(2 * settings.episodes, MOST_EPISODES // len(experiment.agents))
     steps = settings.step_limit and min(2 * settings.step_limit, MOST_STEPS)
     longer = settings.replace(episodes=max(episodes, settings.episodes), step_limit=steps)
-    if longer == settings or isinstance(experiment.agent, Planner):
+    if longer == settings or experiment.planner:
         return None
     return replace(experiment, settings=longer)
 

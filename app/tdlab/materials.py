@@ -18,7 +18,8 @@ from tdlab.asset_files import ASSETS
 from tdlab.material_files import name_of, paths, unique
 
 PICTURES = ASSETS / "pictures"  # of our own studies, by name; docs/make.py draws them
-CURVES = ("length", "return", "exploration", "error", "change")  # the live plots' names
+# The live plots' names
+CURVES = ("length", "optimal", "return", "exploration", "error", "change")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,16 @@ def presets() -> dict[str, Document]:
     for name, document in by_name().items():
         documents[unique(document.title or name, documents)] = document
     return documents
+
+
+def is_built_in(title: str) -> bool:
+    """Whether it is the title of one of our own presets, which come first."""
+    return title in list(presets())[: _built_in_count()]
+
+
+@functools.cache
+def _built_in_count() -> int:
+    return sum(path.is_relative_to(ASSETS) for path in paths(".toml"))
 
 
 def everything() -> Iterator[tuple[str, Document]]:

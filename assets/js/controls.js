@@ -22,13 +22,24 @@ function labelled(...inputs) {
   return {root: element("div", "", element("div", "across", label, ask), help), describe}
 }
 
+function items({options, headings = []}) {
+  const made = []
+  for (const [index, text] of options.entries()) {
+    const label = headings[index], option = new Option(text, text)
+    if (label && label != headings[index - 1]) made.push(Object.assign(element("optgroup", ""), {label}))
+    if (label) made.at(-1).append(option)
+    else made.push(option)
+  }
+  return made
+}
+
 function menu(send) {
   const select = element("select", ""), {root, describe} = labelled(select)
   select.onchange = () => send(select.value)
   let listed
   return {root, show(control) {
     describe(control)
-    if (listed != (listed = control.options.join("\n"))) select.replaceChildren(...control.options.map((text) => new Option(text, text)))
+    if (listed != (listed = control.options.join("\n"))) select.replaceChildren(...items(control))
     if (select.value != control.value) select.value = control.value
     select.title = control.value
   }}

@@ -1,6 +1,7 @@
 """`tdlab run` and `tdlab study`: work through an experiment, and write down what came of it."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -8,32 +9,45 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 import tdcore as td
-from tdcore import Document, Run, Study, StudySettings
+from tdcore import Document, Experiment, Run, RunSettings, Study, StudySettings
 from tdcore.backend.recipes import why_no_compiler
 from tdcore.backend.stopping import stoppable
+from tdcore.experiments.experiment import methods
 from tdcore.experiments.files import read_swept, read_value
 from tdcore.explaining.calculation import number
 from tdcore.naming import agent_names
+from tdcore.planning import ValueIteration
 from tdcore.settings import look_up
 from tdcore.studies import conduct, hire
 from tdcore.studies.failures import blaming, explain
+from tdcore.worlds.own_problem import from_csv
 from tdlab import materials
 from tdlab.commands import console
 from tdlab.commands.interruption import Interruption
 from tdlab.commands.output_folder import OutputFolder
+from tdlab.frames.captions import describe_sweep
+from tdlab.playback import adjusting
+from tdlab.playback.activities import Planning
 from tdlab.plots import csv_files, study_table
-from tdlab.plots.words import uncompiled_notes
+from tdlab.plots.words import action_names, uncompiled_notes
 
 RUN_FILES = ("episodes.csv", "values.csv", "experiment.toml", "report.html")
+PLANNING_FILES = ("sweeps.csv", *RUN_FILES[1:])
+MOST_STATES_TOLD = 30
 STUDY_FILES = ("summary.csv", "curves.csv", "experiment.toml", "report.html")
 
 
 def find(name: str) -> Document:
-    """A link, a file, or a preset by its name."""
+    """A link, a file, or a preset by its name. A table of transitions gets value iteration."""
+    if "#x=" not in name and Path(name).suffix.lower() in (".csv", ".tsv"):
+        world = from_csv(name)
+        settings = RunSettings.of(world, gamma=world.usual_gamma)
+        return Document(Experiment(world, ValueIteration(), settings), title=Path(name).name)
     if "#x=" in name or Path(name).is_file() or Path(name).suffix.lower() == ".toml":
         return td.load(name)
     return look_up(materials.by_name(), name.lower(), "file or preset")
@@ -46,7 +60,11 @@ def override(document: Document, values: dict[str, Any]) -> Document:
     sharing = values.pop("same_experience", document.experiment.same_experience)
     if not isinstance(sharing, bool):
         raise ValueError(f"same_experience must be true or false, not {sharing!r}")
-    experiment = replace(document.experiment.with_settings(values), same_experience=sharing)
+    experiment = document.experiment
+    if "agent" in values:
+        kind = look_up(methods(), values.pop("agent"), "agent")
+        experiment = replace(experiment, agent=adjusting.carried(kind, experiment.agent.chosen()))
+    experiment = replace(experiment.with_settings(values), same_experience=sharing)
     return replace(document, experiment=experiment)
 
 
@@ -100,18 +118,74 @@ class Attempt:
 def _score(run: Run, name: str) -> dict[str, Any]:
     row: dict[str, Any] = {"agent": name, "episodes": run.episode, "steps": run.step_count}
     recent = slice(-max(run.episode // 10, 1), None)
-    for column in ("return", "test_return", "length", "success"):
+    for column in ("return", "test_return", "length", "success", "optimal_actions"):
         if column in run.history and run.episode:
             row[f"{column}, last 10%"] = number(run.history[column][recent].mean())
     return row
 
 
-def _progress_bar(total: int, unit: str) -> Any:
+def _progress_bar(total: int | None, unit: str) -> Any:
     return tqdm(total=total, unit=f" {unit}", unit_scale=True, leave=False)
+
+
+def _planned_table(planning: Planning) -> pd.DataFrame:
+    """Each state's value and actions, or of many states the start's value alone."""
+    world, sweep = planning.world, planning.sweep
+    states = np.flatnonzero(world.acting).tolist()
+    if len(states) > MOST_STATES_TOLD:
+        value = number(world.table.start @ sweep.v, 6)
+        return pd.DataFrame([{"agent": planning.planner.title, "value of the start": value}])
+    columns = {
+        "state": [world.state_name(each) for each in states],
+        "value": [number(sweep.v[each], 6) for each in states],
+    }
+    if world.actions > 1:
+        columns["action"] = [action_names(world, each, sweep.policy[each] > 0) for each in states]
+    return pd.DataFrame(columns)
+
+
+def _plan(document: Document, planning: Planning, out: OutputFolder, signals: Interruption) -> None:
+    attempt, world, planner = Attempt(out, signals), planning.world, planning.planner
+
+    def report() -> str:
+        from tdlab import summary
+        from tdlab.plots import report
+
+        views = list(summary.sweep_maps(world, planning.sweep, planning.milestones))
+        return report.as_html(saved, document.title or "A tdlab run", status, table, views)
+
+    with out.tried(PLANNING_FILES):
+        with attempt.working(), _progress_bar(None, "sweeps") as bar, stoppable(signals.overdue):
+            while not planning.finished and not signals.number:
+                planning.hurry(0.1)
+                bar.update(planning.count - bar.n)
+
+        partial, (sweeps, values, settings, html) = not planning.finished, PLANNING_FILES
+        saved = replace(document, study=None, position=planning.count)
+        frames = {
+            sweeps: csv_files.sweeps_frame(planning.changes, planning.start_values),
+            values: csv_files.planned_frame(world, planning.sweep),
+        }
+        for name, frame in frames.items():
+            attempt.write(name, functools.partial(csv_files.as_csv, frame), partial)
+        attempt.write(settings, saved.text, partial)
+        attempt.numbers_are_safe()
+
+        caption = describe_sweep(planner, planning.sweep, planning.finished)
+        gamma = planning.experiment.settings.gamma
+        told = [f"{'Partial. ' if partial else ''}{planner.title} at γ = {gamma:g} · {caption}."]
+        if planning.experiment.rivals:
+            told.append("It ran alone: `tdlab study` compares it with the rest.")
+        status, table = " ".join([*told, *world.notes()]), _planned_table(planning)
+        attempt.write(html, report, partial)
+    attempt.tell(table, status)
 
 
 def run(document: Document, out: OutputFolder, signals: Interruption) -> None:
     experiment, attempt = document.experiment, Attempt(out, signals)
+    if experiment.planner:
+        _plan(document, Planning(experiment, experiment.planner), out, signals)
+        return
     mover = (experiment.race if experiment.rivals else experiment.start)(rewindable=False)
     runs = mover.runs if isinstance(mover, td.Race) else [mover]
     limit, names = experiment.settings.step_limit, agent_names(experiment.agents)
@@ -155,7 +229,10 @@ def run(document: Document, out: OutputFolder, signals: Interruption) -> None:
             for text in td.diagnose(each) + uncompiled_notes(each.agent.title, each.why_uncompiled)
         )
         status = f"Partial: stopped after {runs[0].episode:,} episodes." if partial else "Finished."
-        status, table = " ".join([status, *notes]), pd.DataFrame(map(_score, runs, names))
+        status, table = (
+            " ".join([status, *experiment.world.notes(), *notes]),
+            pd.DataFrame(map(_score, runs, names)),
+        )
         attempt.write(html, lambda: report(saved), partial)
     attempt.tell(table, status)
 
@@ -168,7 +245,9 @@ def plan_study(
 ) -> Document:
     """A setting that is given one value is no longer swept."""
     old, declared = document.study, document.experiment.setting_names()
-    for name in values.keys() - {"same_experience"}:
+    if "agent" in values:
+        declared |= look_up(methods(), values["agent"], "agent").declared()
+    for name in values.keys() - {"same_experience", "agent"}:
         look_up(declared | StudySettings.declared(), name, "setting")
     if old and not old.experiment.events:  # the file itself leaves any changes out
         document = replace(document, experiment=old.experiment)

@@ -5,39 +5,47 @@ import math
 from tdcore import Run, Step
 from tdcore.explaining.calculation import number
 from tdcore.planning import Planner, PolicyIteration, Sweep
-from tdcore.worlds import Cell, Grid
+from tdlab.plots.words import counted
 
-SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ", "ucb": "c"}
+COUNTED = {"alpha": "1/N", "epsilon": "by state"}  # rates that have no one value
 
 
-def slipped(run: Run, step: Step) -> bool:
-    """Whether chance changed where the step led. A grid's first outcome is the intended one."""
-    table = run.current_world.table
-    return step.next_state != table.next_state[step.state, step.action, 0]
+def _mishap(run: Run, step: Step) -> str:
+    world = run.current_world
+    if (grid := world.grid) is None:
+        return ""
+    if grid.slipped(step.state, step.action, step.next_state):
+        return f" (meant {world.action_name(step.state, step.action)}, slipped)"
+    return " (fell)" if grid.fell(step.state, step.reward, step.next_state) else ""
 
 
-def _mishap(run: Run, grid: Grid, step: Step) -> str:
-    if grid.slippery and slipped(run, step):
-        return f" (meant {grid.moves[step.action].name}, slipped)"
-    if grid.surface is not None and step.reward != grid.surface.flat[step.next_state]:
-        return "" if grid.cells.flat[step.next_state] == Cell.GOAL else " (fell)"
-    return ""
+def _moment(run: Run, step: Step) -> str:
+    world, steps = run.current_world, counted(run.episode_length, "step")
+    if world.scene.kind == "bars":
+        return f"{world.action_name(step.state, step.action)} paid {number(step.reward, 3)}"
+    moment = f"step {run.episode_length}"
+    if step.terminated or step.truncated:
+        moment = f"ended in {steps}" if step.terminated else f"cut off at {steps}"
+    return moment + _mishap(run, step)
+
+
+def shown_rates(run: Run) -> dict[str, float]:
+    """Batch updating has no step size to speak of, and a softmax of preferences no temperature."""
+    agent = run.agent
+    idle = agent.declared().keys() - agent.relevant() | (
+        set() if agent.learns_q else {"temperature"}
+    )
+    return {name: value for name, value in run.rates.items() if name not in idle}
 
 
 def describe_run(run: Run) -> str:
-    step, grid = run.last_step, run.current_world.grid
+    step = run.last_step
     parts = [f"Episode {step.episode + 1 if step else 0} of {run.settings.episodes}"]
-    if step and grid:
-        steps, moment = counted(run.episode_length, "step"), f"step {run.episode_length}"
-        if step.terminated or step.truncated:
-            moment = f"ended in {steps}" if step.terminated else f"cut off at {steps}"
-        parts.append(moment + _mishap(run, grid, step))
-    for name, value in run.rates.items():
-        parts.append(f"{SYMBOLS[name]} {'1/N' if math.isnan(value) else number(value, 3)}")
+    if step:
+        parts.append(_moment(run, step))
+    for name, value in shown_rates(run).items():
+        parts.append(f"{SYMBOLS[name]} {COUNTED[name] if math.isnan(value) else number(value, 3)}")
     return " · ".join([*parts, f"{counted(run.step_count, 'step')} in all"])
 
 

@@ -2,7 +2,6 @@
 
 import bisect
 import functools
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdcore import Change, Experiment, Run, Solution
-from tdcore.explaining.calculation import action_name, number, state_name
+from tdcore.explaining.calculation import number
 from tdcore.explaining.truth import has_no_estimate
 from tdcore.naming import agent_names
 from tdlab.display import Display
 from tdlab.frames import earlier_runs
+from tdlab.frames.captions import shown_rates
 from tdlab.frames.earlier_runs import Record
 from tdlab.playback.activities import Learning, Planning, Racing
 from tdlab.playback.background_solver import BackgroundSolver
@@ -22,9 +22,10 @@ from tdlab.playback.lanes import acts_on_q
 from tdlab.playback.twin_run import Point, state_values
 from tdlab.plots import palette
 from tdlab.plots.binning import Binner, Curves, coarse_binner, phases
-from tdlab.plots.words import counted
+from tdlab.plots.words import counted, literal
 
-RATES = {"epsilon": "Exploration ε", "temperature": "Temperature τ"}
+RATES = {"epsilon": "Exploration ε", "temperature": "Temperature τ", "ucb": "Confidence c"}
+OPTIMAL = "optimal_actions"
 MEASURES = Display.declared()["measure"].options
 
 
@@ -74,6 +75,8 @@ def _add_level(chart: Chart, span: int, level: float, solver: BackgroundSolver) 
     chart.lines.append(Line([0, span], [level, level], palette.GREY, "dotted"))
     text, caveat = f"exact for {solver.truth.label}: {number(level)}", solver.caveat
     details = [("", f"only for comparison: {caveat}")] if caveat else []
+    if solver.truth.starts_anywhere:
+        details.append(("", "from the world's own start; training episodes begin anywhere"))
     if solver.answer and (best := solver.answer.best_within_horizon) is not None:
         heedful = f"one that heeds it has a discounted return of {number(best)}"
         details.append(("", f"this policy ignores the horizon; {heedful}"))
@@ -89,10 +92,12 @@ class Scores:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self.rate = next((name for name in RATES if name in run.rates), None)
+        rates = shown_rates(run)  # a per-state ε is NaN, and has no curve
+        self.rate = next((name for name in RATES if math.isfinite(rates.get(name, math.nan))), None)
         self._fine = Binner(("length", *MEASURES, *filter(None, [self.rate])))
         rewards = (name for name in run.history if name.endswith("return"))
-        self._coarse = coarse_binner(run, ("length", *rewards))
+        self.judged = OPTIMAL in run.history
+        self._coarse = coarse_binner(run, ("length", *rewards, *([OPTIMAL] if self.judged else [])))
         self._steps_after = functools.cache(run.steps_after)
 
     def changes(self) -> list[tuple[int, Change]]:
@@ -118,6 +123,14 @@ class Scores:
             remark = counted(run.episode, "episode")
         experiment = experiment or Experiment.of(run)
         return Record(experiment, colour, curves.columns, self._coarse.totals(), remark)
+
+
+def _first_chart(records: list[Record], judged: bool) -> Chart:
+    """A bandit's episodes are all one pull long. A pull is best or not, so its bins are wide."""
+    name, title = ("optimal", "Share of best actions") if judged else ("length", "Episode length")
+    column = OPTIMAL if judged else "length"
+    lines = [Line(each.columns["episode"], each.columns[column], each.colour) for each in records]
+    return Chart(name, title, lines)
 
 
 def _exact_columns(points: list[Point], episodes: int) -> Any:
@@ -152,6 +165,8 @@ def learning_charts(
         )
 
     charts = [_binned("length", "Episode length", curves, "length", palette.PURPLE), returns]
+    if scores.judged:
+        charts[0] = _first_chart([scores.record(palette.PURPLE)], judged=True)
     if scores.rate:
         charts.append(
             _binned("exploration", RATES[scores.rate], curves, scores.rate, palette.ORANGE)
@@ -171,7 +186,7 @@ def learning_charts(
         zip([run.origin, *(each[1:] for each in changes)], changes, strict=False)
     )[-2:]:
         keys.append(Key(palette.MARK, "dashed", earlier_runs.describe_change(before, change)))
-    if solver.answer and solver.answer.levels:
+    if solver.answer and solver.answer.levels and not run.world.drifts:
         keys.append(_add_level(returns, span, solver.answer.levels[measure], solver))
     marks = [episode + 0.5 for episode, _ in known]
     return Charts("Episode", span, charts, keys, comparing, bool(kept), marks)
@@ -187,35 +202,36 @@ def race_charts(
     names = agent_names([run.agent for run in racing.runs])
     shared = racing.experiment.same_experience
     returns, keys = (_compare_sharing if shared else _compare)(records, names, display.measure)
-    lengths = [
-        Line(each.columns["episode"], each.columns["length"], each.colour)
-        for each in (records[:1] if shared else records)
-    ]
+    first = _first_chart(records[:1] if shared else records, scores[0].judged)
     span = max(each.fine().span for each in scores)
-    if solver.answer and solver.answer.levels:
+    if solver.answer and solver.answer.levels and not racing.experiment.world.drifts:
         level = _add_level(returns, span, solver.answer.levels[display.measure], solver)
         keys.append(level._replace(details=()))  # a caveat would be the first racer's alone
-    return Charts(
-        "Episode", span, [Chart("length", "Episode length", lengths), returns], keys, True
-    )
+    return Charts("Episode", span, [first, returns], keys, True)
 
 
 def cell_chart(run: Run, state: int, points: list[Point], solution: Solution | None) -> Charts:
-    """A state's values over time, with the true ones dotted."""
+    """A state's values over time, with the true ones dotted. Of many actions, the best now."""
     now = (run.step_count, *state_values(run, state))
     steps, *values = np.array([*(point for point in points if point[0] < now[0]), now]).T
     span, predicts = 16 * 2 ** (run.furthest_step // 16).bit_length(), run.fixed_policy is not None
     lines, details = [], []
-    solution = None if has_no_estimate(run) else solution
-    for action, (learned, colour) in enumerate(zip(values, itertools.cycle(palette.RUNS))):
-        lines.append(Line(steps, learned, colour))
+    solution = None if has_no_estimate(run) or run.world.drifts else solution
+    actions = np.flatnonzero(run.world.offered[state]).tolist()
+    best = np.argsort(-np.array(now[1:]), kind="stable")[: len(palette.RUNS)]
+    for at, colour in zip(np.sort(best), palette.RUNS, strict=False):
+        action = actions[at]
+        lines.append(Line(steps, values[at], colour))
         details.append(
-            Key(colour, "solid", "V" if predicts else action_name(run.world, state, action))
+            Key(colour, "solid", "V" if predicts else run.world.action_name(state, action))
         )
         if solution:
             true = solution.v[state] if predicts else solution.q[state, action]
             lines.append(Line([0, span], [true, true], colour, "dotted"))
-    title = f"{'V' if predicts else 'Q'} at {state_name(run.world, state)}"
+    symbol = "V" if predicts else "Q" if run.agent.learns_q else "H"
+    title = literal(f"{symbol} at {run.world.state_name(state)}")
+    if len(best) < len(values):
+        title += f": the highest {len(best)} of {len(values)}"
     truths = [Key(palette.GREY, "dotted", "true")] if solution else []
     return Charts("Step", span, [Chart("cell", title, lines)], details + truths)
 

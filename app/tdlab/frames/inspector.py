@@ -1,15 +1,19 @@
-"""Keeps Inspect, and the cells that it lights, on the latest step."""
+"""Keeps Inspect, and the cells that it lights, on the latest step or sweep."""
 
 import html
 from collections.abc import Sequence
 
-from tdcore.explaining.calculation import action_name
+from tdcore.explaining.backup import backup
 from tdcore.runs.run import NotRepeatable
-from tdlab.frames import inspection, marks
+from tdlab.frames import backup_text, inspection, marks
 from tdlab.frames.frame import Frame
 from tdlab.frames.memo import Memo
 from tdlab.frames.moment import Moment
-from tdlab.playback.activities import Episodes
+from tdlab.playback.activities import Episodes, Planning
+
+
+def _is_hurried(moment: Moment) -> bool:
+    return moment.moving and moment.display.pace != "step"
 
 
 class Inspector:
@@ -21,7 +25,7 @@ class Inspector:
 
     def add_to(self, frame: Frame, moment: Moment) -> None:
         activity, inspecting = self._activity, moment.focus.inspecting
-        hurried = moment.moving and moment.display.pace != "step"
+        hurried = _is_hurried(moment)
         steps = tuple(run.step_count for run in activity.runs if inspecting and not hurried)
         inputs = inspecting, hurried, str(steps), moment.selected_state, activity.branches
         if self._memo.changed("inspection", *inputs):
@@ -39,11 +43,12 @@ class Inspector:
         for lane, lit in self._lit.items():
             frame.picture["lanes"][lane] |= lit
 
-    def _actions(self) -> list[str]:
+    def _actions(self) -> list[tuple[int, str]]:
         run = self._activity.runs[0]
-        world = run.current_world
-        here = int(world.table.start.argmax()) if run.state is None else run.state
-        return [action_name(world, here, each) for each in range(run.action_count)]
+        world, here = run.current_world, run.coming_state
+        if here is None:
+            here = int(world.table.start.argmax()) if world.dynamics.solvable else 0
+        return [(each, world.action_name(here, each)) for each in run.actions]
 
     def _heading(self, lane: int) -> str:
         if not self._titles or not (step := self._activity.runs[lane].last_step):
@@ -60,3 +65,34 @@ class Inspector:
         if self._titles:
             return inspection.describe(run, explanation, None, selectable=False)
         return inspection.describe(run, explanation, moment.selected_state)
+
+
+class BackupInspector:
+    """A planner's backup of the selected state, or else of the likeliest start."""
+
+    def __init__(self, planning: Planning) -> None:
+        self._planning, self._memo = planning, Memo()
+        self._lit: dict[str, str] = {}
+
+    def add_to(self, frame: Frame, moment: Moment) -> None:
+        inspecting, hurried = moment.focus.inspecting, _is_hurried(moment)
+        count = 0 if hurried else self._planning.count
+        if self._memo.changed("inspection", inspecting, hurried, count, moment.selected_state):
+            self._lit = {}
+            if inspecting:
+                waiting = backup_text.MOVING if hurried else backup_text.NOT_BEGUN
+                frame.inspection, frame.actions = self._explain(moment) if count else waiting, []
+        frame.picture["lanes"][0] |= self._lit
+
+    def _explain(self, moment: Moment) -> str:
+        planning, state = self._planning, moment.selected_state
+        world, gamma, sweep = planning.world, planning.experiment.settings.gamma, planning.sweep
+        if state is None:
+            state = int(world.table.start.argmax())
+        if not world.acting[state]:
+            return backup_text.nothing_to_back_up(world, state)
+        found = backup(world, gamma, sweep, state, planning.planner.in_place)
+        most = max(found.shares.values(), default=0) or 1
+        strengths = {place: share / most for place, share in found.shares.items()}
+        self._lit = marks.describe_lit(moment.lanes[0], strengths)
+        return backup_text.describe(world, gamma, sweep, found, planning.planner.in_place)

@@ -7,11 +7,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from tdcore import Change, Run
 from tdcore.explaining import diagnosis
 from tdcore.naming import agent_names
-from tdlab.frames import captions, charts, inspection
+from tdlab.frames import captions, charts
 from tdlab.frames.charts import Scores
 from tdlab.frames.earlier_runs import Shelf
 from tdlab.frames.frame import Frame
-from tdlab.frames.inspector import Inspector
+from tdlab.frames.inspector import BackupInspector, Inspector
 from tdlab.frames.learning_charts import LearningCharts
 from tdlab.frames.memo import Memo
 from tdlab.frames.moment import Moment
@@ -50,11 +50,9 @@ class Subject(ABC, Generic[Kind]):
     def can_go_back(self) -> bool:
         return False
 
+    @abstractmethod
     def add_hands_on(self, frame: Frame, moment: Moment) -> None:
         """Inspect, the selected cell and the timeline."""
-        frame.picture["selected"] = -1
-        if self._memo.changed("inspection", moment.focus.inspecting):
-            frame.inspection, frame.actions = inspection.PLANNER, []
 
     def shelve(self, branch: bool) -> None:
         return
@@ -144,6 +142,19 @@ class RaceSubject(Subject[Racing]):
 
 
 class PlanningSubject(Subject[Planning]):
+    def __init__(self, activity: Planning, surroundings: Surroundings) -> None:
+        super().__init__(activity, surroundings)
+        self._inspector = BackupInspector(activity)
+
+    def notes(self, about_world: list[str]) -> list[str]:
+        if not self.activity.experiment.rivals:
+            return []
+        return [f"{self.activity.planner.title} plays alone here. Study compares it with the rest."]
+
+    def add_hands_on(self, frame: Frame, moment: Moment) -> None:
+        frame.picture["selected"] = moment.focus.selected
+        self._inspector.add_to(frame, moment)
+
     def progress(self) -> str:
         planning = self.activity
         return captions.describe_sweep(planning.planner, planning.sweep, planning.finished)

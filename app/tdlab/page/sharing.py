@@ -12,7 +12,7 @@ from tdcore.naming import agent_names
 from tdlab import limits
 from tdlab.page.grid_view import GridView
 from tdlab.playback import addresses
-from tdlab.playback.activities import Activity, Episodes
+from tdlab.playback.activities import Activity, Episodes, Planning
 from tdlab.playback.session import Session
 from tdlab.playback.work import Work
 from tdlab.plots import csv_files
@@ -30,8 +30,11 @@ def _toml(name: str, work: Work) -> str:
 
 
 def _csv(name: str, activity: Activity) -> str:
-    if not isinstance(activity, Episodes):
-        raise ValueError("a planner has no episodes or action values to export")
+    if isinstance(activity, Planning):
+        if name == "values.csv":
+            return csv_files.as_csv(csv_files.planned_frame(activity.world, activity.sweep))
+        return csv_files.as_csv(csv_files.sweeps_frame(activity.changes, activity.start_values))
+    assert isinstance(activity, Episodes)
     names = agent_names(activity.experiment.agents)
     if name == "values.csv":
         return csv_files.as_csv(csv_files.values_frame(activity.runs, names))
@@ -146,4 +149,6 @@ class Sharing:
         if name.endswith(".toml"):
             self.save(name, lambda: _toml(name, self._session.work))
         else:
+            if name == "episodes.csv" and self._session.work.experiment.planner:
+                name = "sweeps.csv"
             self._session.player.inspect(lambda each: self.save(name, lambda: _csv(name, each)))

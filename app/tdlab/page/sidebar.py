@@ -1,17 +1,21 @@
 """The controls beside the grid, which describe what is playing."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from tdcore import Experiment, agents
+from tdcore import agents
 from tdcore.experiments.experiment import methods
-from tdcore.planning import Planner
+from tdcore.experiments.user_worlds import worlds
+from tdcore.planning import Planner, PolicyIteration, ValueIteration
 from tdcore.settings import Settings
-from tdcore.worlds import WORLDS, TextGrid, World, retyped
+from tdcore.worlds import TextGrid, World, retyped
+from tdcore.worlds.base import USERS_OWN
+from tdcore.worlds.own_problem import OwnProblem
 from tdlab import limits, materials
 from tdlab.page.widgets import controls
-from tdlab.page.widgets.controls import Choose, Control, button, menu, remark, switch
-from tdlab.page.widgets.setting_controls import SettingControls, with_map_typed
+from tdlab.page.widgets.controls import Choose, Control, button, headed, menu, remark, switch
+from tdlab.page.widgets.setting_controls import SettingControls, with_map_typed, with_text_typed
 from tdlab.playback.adjusting import carried
 from tdlab.playback.session import Session
 from tdlab.playback.work import Work
@@ -27,11 +31,25 @@ PREDICTING_RIVALS = (
     agents.NStepTD,
     agents.TDLambda,
 )
+PLANNING_RIVALS = (ValueIteration, PolicyIteration, *USUAL_RIVALS[1:])
+CHAPTERS = {
+    0: "First worlds",
+    2: "2. Bandits",
+    3: "3. Markov decision processes",
+    4: "4. Dynamic programming",
+    5: "5. Monte Carlo",
+    6: "6. Temporal differences",
+    7: "7. n-step methods",
+    8: "8. Planning and learning",
+    12: "12. Eligibility traces",
+    USERS_OWN: "Your own",
+}
 HELP = {
     "preset": "A ready-made experiment, which you can then change.",
     "world": "Choosing one also sets its usual γ and horizon.",
     "agent": "The algorithm. Value and policy iteration plan with the world's table.",
     "race": "Up to four agents learn side by side, in one world and from one seed.",
+    "study": "A planner cannot race. Its rivals are compared with it under Study.",
     "racer": "The Agent menu and the Learning group belong to this racer.",
     "sharing": "The first agent acts, and all of them learn from its steps.",
 }
@@ -43,14 +61,42 @@ def _preset_of(work: Work) -> str | None:
     return unchanged or materials.title_of(work.experiment)
 
 
-def _agent_options(experiment: Experiment, racer: Settings) -> dict[str, type]:
+def _by_title(kinds: Mapping[str, Any], chosen: Settings) -> dict[str, type]:
     options: dict[str, type] = {}
-    for name, kind in methods().items():
-        if not (issubclass(kind, Planner) and experiment.rivals):
-            options[f"{kind.title} ({name})" if kind.title in options else kind.title] = kind
-    if type(racer) not in options.values():  # its file has been loaded again since
-        options[f"{racer.title} (before its edit)"] = type(racer)
+    for name, kind in kinds.items():
+        options[f"{kind.title} ({name})" if kind.title in options else kind.title] = kind
+    if type(chosen) not in options.values():  # its file has been loaded again since
+        options[f"{chosen.title} (before its edit)"] = type(chosen)
     return options
+
+
+def _chapter(kind: Any) -> int:
+    """A user's class would inherit that of ours."""
+    return USERS_OWN if getattr(kind, "source", None) else kind.chapter
+
+
+def _presets_chapter(title: str) -> int:
+    if not materials.is_built_in(title):
+        return USERS_OWN
+    return _chapter(type(materials.presets()[title].experiment.world))
+
+
+def _long_menu(
+    key: str, options: Mapping[str, Any], chapter: Callable[[Any], int], value: Any, choose: Choose
+) -> Control:
+    """Grouped by the book's chapters."""
+    chapters = {text: chapter(each) for text, each in options.items()}
+    ordered = {text: options[text] for text in sorted(options, key=chapters.__getitem__)}
+    headings = [CHAPTERS.get(chapters[text], f"Chapter {chapters[text]}") for text in ordered]
+    return headed(menu(key, key.capitalize(), HELP[key], ordered, value, choose), headings)
+
+
+def _with_retyping(made: list[Control], world: World, set_world: Choose) -> list[Control]:
+    if isinstance(world, TextGrid):
+        return with_map_typed(made, lambda text: set_world(retyped(world, text)))
+    if isinstance(world, OwnProblem):
+        return with_text_typed(made, "transitions", lambda text: set_world(world.retyped(text)))
+    return made
 
 
 class Sidebar:
@@ -62,8 +108,7 @@ class Sidebar:
         for title, control in self._settings(work):
             groups.setdefault(title, []).append(control)
         groups["World"].append(remark("rules", work.current.world.rules()))
-        if not isinstance(work.current.agent, Planner):
-            groups["Race"] = self._race(work)
+        groups["Race"] = self._race(work)
         shown = (
             controls.group(t, parts, t in OPEN_AT_FIRST) for t, parts in groups.items() if parts
         )
@@ -76,14 +121,22 @@ class Sidebar:
             titles.append(CUSTOM)
         words = filter(None, (capitalised(work.title), work.about))
         own_words = "" if work.studying else ". ".join(words)
-        worlds = {kind.title: kind for kind in WORLDS.values()}
-        racer = now.agents[work.racer]
-        presets, kinds = {title: title for title in titles}, _agent_options(now, racer)
+        world, racer, presets = (
+            now.world,
+            now.agents[work.racer],
+            {title: title for title in titles},
+        )
+        usable = {
+            name: kind
+            for name, kind in methods().items()
+            if not issubclass(kind, Planner) or world.dynamics.solvable or kind is type(racer)
+        }
+        places, kinds = _by_title(worlds(), world), _by_title(usable, racer)
         return [
-            menu("preset", "Preset", HELP["preset"], presets, preset or CUSTOM, self._open_preset),
+            _long_menu("preset", presets, _presets_chapter, preset or CUSTOM, self._open_preset),
             remark("about", materials.presets()[preset].about if preset else own_words),
-            menu("world", "World", HELP["world"], worlds, type(now.world), session.choose_world),
-            menu("agent", "Agent", HELP["agent"], kinds, type(racer), session.choose_agent),
+            _long_menu("world", places, _chapter, type(world), session.choose_world),
+            _long_menu("agent", kinds, _chapter, type(racer), session.choose_agent),
         ]
 
     def _open_preset(self, title: str) -> None:
@@ -95,7 +148,10 @@ class Sidebar:
     def _settings(self, work: Work) -> list[tuple[str, Control]]:
         """Each with its group: its owner's usual one, unless it names another."""
         session, now = self._session, work.current
-        racer, run, plans = now.agents[work.racer], now.settings, isinstance(now.agent, Planner)
+        racer, run = now.agents[work.racer], now.settings
+        of_run = run.relevant()
+        if all(isinstance(each, Planner) for each in now.agents):
+            of_run = ["gamma", "seed"] if now.world.dynamics.drawn else ["gamma"]
 
         def set_world(world: World) -> None:
             session.adjust(replace(now, world=world))
@@ -109,12 +165,7 @@ class Sidebar:
         owners: list[tuple[str, Settings, list[str], Choose]] = [
             ("World", now.world, now.world.relevant(), set_world),
             ("Learning", racer, initial_last, set_racer),
-            (
-                "Run",
-                run,
-                ["gamma"] if plans else run.relevant(),
-                lambda settings: session.adjust(replace(now, settings=settings)),
-            ),
+            ("Run", run, of_run, lambda settings: session.adjust(replace(now, settings=settings))),
             ("Display", work.display, work.display.relevant_to(now, racer), session.set_display),
         ]
         placed = []
@@ -122,8 +173,8 @@ class Sidebar:
             key = f"{usual}.{type(owner).__name__}" if isinstance(owner, World) else usual
             for name in names:
                 made = self._made.of(key, owner, [name], choose)
-                if isinstance(owner, TextGrid):
-                    made = with_map_typed(made, lambda text: set_world(retyped(now.world, text)))
+                if isinstance(owner, World):
+                    made = _with_retyping(made, owner, set_world)
                 placed += [(owner.declared()[name].group or usual, each) for each in made]
         return placed
 
@@ -141,23 +192,28 @@ class Sidebar:
         def share(on: bool) -> None:
             session.adjust(replace(now, same_experience=on))
 
-        intro, adding = remark("race", HELP["race"]), button("Add a rival", add, disabled=full)
+        intro = remark("race", HELP["study" if now.planner else "race"])
+        adding = button("Add a rival", add, disabled=full)
         if not now.rivals:
             return [intro, controls.row("racers", adding)]
         options = {f"{index + 1}. {each.title}": index for index, each in enumerate(racers)}
+        sharing = switch("sharing", "Same experience", HELP["sharing"], now.same_experience, share)
         return [
             intro,
             controls.row("racers", adding, button("Remove", remove)),
             menu(
                 "racer", "Racer to set up", HELP["racer"], options, work.racer, session.choose_racer
             ),
-            switch("sharing", "Same experience", HELP["sharing"], now.same_experience, share),
+            *([] if now.planner else [sharing]),
         ]
 
 
 def _rival_for(racers: list[Any]) -> Any:
     """It starts on equal terms with the first."""
     first = racers[0]
+    kinds: tuple[type[Settings], ...]
     kinds = PREDICTING_RIVALS if isinstance(first, agents.PredictionAgent) else USUAL_RIVALS
+    if isinstance(first, Planner):
+        kinds = PLANNING_RIVALS
     kind = next(each for each in kinds if each not in map(type, racers))
     return carried(kind, first.values())

@@ -19,7 +19,8 @@ def _render(activity: Activity, dark: bool, closing: bool) -> Any:
 
     def build() -> list[Any]:
         if isinstance(activity, Planning):
-            views = [summary.sweep_map(activity.world, activity.sweep, dark)]
+            world, sweep = activity.world, activity.sweep
+            views = list(summary.sweep_maps(world, sweep, activity.milestones, dark=dark))
         elif isinstance(activity, Racing):
             runs, names = activity.runs, agent_names(activity.experiment.agents)
             shared = activity.experiment.same_experience

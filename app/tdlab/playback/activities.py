@@ -15,6 +15,7 @@ from tdcore.experiments.files import Position
 from tdcore.planning import Planner
 from tdcore.runs.events import STEP_OF
 from tdlab.playback.lanes import Lane, RunLane, SweepLane
+from tdlab.plots.milestones import Milestones
 
 LONGEST_ADVANCE = 0.08  # seconds of learning for one picture, however long its episodes are
 Reached = Callable[[], bool]
@@ -284,12 +285,13 @@ class Planning(Activity):
     """A step is a sweep, and an episode lasts until the policy is improved."""
 
     def __init__(self, experiment: Experiment, planner: Planner) -> None:
-        self.experiment, self.world, self.planner = experiment, experiment.world, planner
-        self.replayable = experiment
+        self.experiment = self.replayable = experiment
+        self.world, self.planner = experiment.world.for_seed(experiment.settings.seed), planner
         self._sweeps = planner.sweeps(self.world, experiment.settings.gamma)
         self.sweep = next(self._sweeps)
         self._coming = next(self._sweeps, None)
         self.changes, self.start_values = array("d"), array("d")
+        self.milestones = Milestones(self.world)
 
     @property
     def finished(self) -> bool:
@@ -306,6 +308,7 @@ class Planning(Activity):
     def toward(self, reached: Reached, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while self._coming is not None and not reached():
+            self.milestones.note(self.sweep, self._coming)
             self.sweep, self._coming = self._coming, next(self._sweeps, None)
             self.changes.append(self.sweep.change)
             self.start_values.append(self.world.table.start @ self.sweep.v)
@@ -329,8 +332,8 @@ class Planning(Activity):
 
 
 def start(experiment: Experiment) -> Activity:
-    if isinstance(experiment.agent, Planner):
-        return Planning(experiment, experiment.agent)
+    if experiment.planner:
+        return Planning(experiment, experiment.planner)
     if not experiment.rivals:
         return Learning(experiment)
     return Racing(experiment) if experiment.same_experience else RacingApart(experiment)

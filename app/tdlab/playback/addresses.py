@@ -49,7 +49,7 @@ class AddressWriter:
         shared = replace(work.document(), position=None)
         parts = {"x": self._pack("x", shared)}
         if work.study:
-            with contextlib.suppress(ValueError):  # the choices make no study, as of a planner
+            with contextlib.suppress(ValueError):  # the choices make no study
                 plan = work.plan()
                 if work.row_of:
                     parts["row_of"] = self._pack("row_of", work.row_of)

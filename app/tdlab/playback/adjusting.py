@@ -13,23 +13,37 @@ from tdcore.settings import Settings
 from tdcore.worlds import World
 from tdlab import limits
 
-MISFIT = "your table of a policy is for other states or actions, so choose a named policy first"
+MISFIT = "your table of {} is for other states or actions, so {} first"
+MISFITS = {
+    "policy": MISFIT.format("a policy", "choose a named policy"),
+    "initial_q": MISFIT.format("initial values", "turn it off"),
+}
 
 
-def fits(agent: Settings, world: World) -> bool:
-    """A policy that is given as a table suits only worlds with the same states and actions."""
-    try:
-        if isinstance(policy := agent.values().get("policy"), tuple):
-            policy_table(world, policy)
-    except ValueError:
-        return False
-    return True
+def misfits(agent: Any, world: World) -> list[str]:
+    """The settings that are given as tables, which suit only worlds of the same shape."""
+    checks = {
+        "policy": lambda: policy_table(world, agent.policy),
+        "initial_q": lambda: agent.initial_values(world),
+    }
+    found = []
+    for name, attempt in checks.items():
+        try:
+            if isinstance(agent.values().get(name), tuple):
+                attempt()
+        except ValueError:
+            found.append(name)
+    return found
 
 
 def check(experiment: Experiment) -> None:
     limits.check_experiment(experiment)
-    if not all(fits(agent, experiment.world) for agent in experiment.agents):
-        raise ValueError(MISFIT)
+    world, planner = experiment.world, experiment.planner
+    if planner and not world.dynamics.solvable:
+        raise ValueError(f"{planner.title} needs a table, which {world.title} does not have")
+    for agent in experiment.agents:
+        if names := misfits(agent, world):
+            raise ValueError(MISFITS[names[0]])
 
 
 def carried(kind: type[Settings], values: Mapping[str, Any]) -> Any:
@@ -43,6 +57,7 @@ def carried(kind: type[Settings], values: Mapping[str, Any]) -> Any:
 
 def with_agents(experiment: Experiment, agents: list[Any]) -> Experiment:
     sharing = experiment.same_experience and len(agents) > 1
+    sharing = sharing and all(isinstance(each, Agent) for each in agents)
     return replace(experiment, agent=agents[0], rivals=tuple(agents[1:]), same_experience=sharing)
 
 
@@ -60,7 +75,7 @@ def is_only_longer(old: Experiment, new: Experiment) -> bool:
         min(episodes, steps) >= 0
         and (before.step_limit is None) == (after.step_limit is None)
         and replace(new, settings=as_long) == old
-        and isinstance(old.agent, Agent)
+        and not old.planner
     )
 
 

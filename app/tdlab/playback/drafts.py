@@ -8,7 +8,7 @@ from tdcore.settings import Settings
 from tdcore.worlds import World
 from tdlab import materials
 from tdlab.display import Display
-from tdlab.playback.adjusting import carried, fits
+from tdlab.playback.adjusting import carried, misfits
 from tdlab.playback.work import Work
 
 
@@ -52,6 +52,6 @@ class Drafts:
         others = {name: v for name, v in self._agent_values.items() if name not in old.declared()}
         self._agent_values = others | old.chosen()
         agent = carried(kind, self._agent_values)
-        if not fits(agent, world):
-            agent = agent.replace(policy=kind.declared()["policy"].default)
-        return agent
+        return agent.replace(
+            **{name: kind.declared()[name].default for name in misfits(agent, world)}
+        )

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, Protocol
 
 from tdcore import Experiment
 from tdcore.backend.stopping import stoppable, unstoppable
-from tdcore.experiments.agent_files import describe_error, is_users_fault
 from tdcore.experiments.files import Position
+from tdcore.experiments.user_files import describe_error, is_users_fault
 from tdlab import limits
 from tdlab.display import Display
 from tdlab.playback import activities
@@ -139,7 +139,7 @@ class Player:
     def act(self, action: int) -> None:
         self._stand()
         learning = self._learner()
-        if not learning or not self._movable() or action >= learning.run.action_count:
+        if not learning or not self._movable() or action not in learning.run.actions:
             return
         if learning.events_so_far >= limits.MOST_ACTIONS:
             self._remark = FULL
@@ -261,7 +261,9 @@ class Player:
         self._end(unless=experiment)
         self._display, self._remark, self._failure = work.display, remark, ""
 
-        notice = self._stage.notice(f"Starting {experiment.agent.title}…", "", 0)
+        notice = self._stage.notice(
+            f"Starting {(experiment.planner or experiment.agent).title}…", "", 0
+        )
         timer = threading.Timer(SLOW_START_SECONDS, self._publish, [notice, None])
         timer.start()
         try:

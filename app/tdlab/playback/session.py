@@ -182,14 +182,18 @@ class Session:
 
     def choose_world(self, kind: type[World]) -> None:
         adjusting.check(experiment := self.drafts.in_world(self.work.current, kind))
-        self._start(experiment, "a run cannot move to another kind of world", row_of=None)
+        display = self.work.display
+        if not experiment.world.outline.shape:
+            display = _showing_values(display)
+        reason = "a run cannot move to another kind of world"
+        self._start(experiment, reason, display=display, row_of=None)
 
     def choose_agent(self, kind: type[Settings]) -> None:
         work, display = self.work, self.work.display
         agents = work.current.agents
         agents[work.racer] = self.drafts.agent_after(agents[work.racer], kind, work.current.world)
-        if issubclass(kind, Planner | PredictionAgent) and display.layer == "reward":
-            display = display.replace(layer="learned")  # or there would be little to watch
+        if issubclass(kind, Planner | PredictionAgent):
+            display = _showing_values(display)
         self.adjust(adjusting.with_agents(work.current, agents), display=display, row_of=None)
 
     def set_agents(self, agents: list[Any], racer: int) -> None:
@@ -253,9 +257,11 @@ class Session:
 
     def _wind(self, step: int, command: Callable[..., None], *arguments: Any) -> None:
         experiment = self.work.experiment
+        if experiment.planner:
+            return
         if experiment.rivals and not experiment.same_experience:
             self._move(command, *arguments)  # only the player knows where the rivals will stand
-        elif not isinstance(experiment.agent, Planner):
+        else:
             furthest = max(self.work.furthest, self.work.step)
             step = min(max(step, 0), furthest)
             furthest = furthest if furthest > step else 0
@@ -283,7 +289,7 @@ class Session:
             whole = replace(Work.of(work.row_of), display=work.display, lesson=work.lesson)
             self.take_up(replace(whole, study=work.study))
             return
-        too_fast = work.display.pace != "step" and not isinstance(work.experiment.agent, Planner)
+        too_fast = work.display.pace != "step"
         if work.playing and (tab == STUDY_TAB or (tab == INSPECT_TAB and too_fast)):
             self._order(self.player.rest)
             work = replace(work, playing=False)
@@ -307,6 +313,11 @@ class Session:
         whole = replace(old.run_document(), study=old.study.conducted)
         watched = Work(row, display=old.display, lesson=old.lesson, study=old.study, row_of=whole)
         self.take_up(watched)
+
+
+def _showing_values(display: Display) -> Display:
+    """For where rewards would leave little to watch."""
+    return display.replace(layer="learned") if display.layer == "reward" else display
 
 
 def _shown_in(work: Work, tab: str) -> Work:

@@ -1,12 +1,14 @@
 """Results as CSV."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tdcore import Run, StudyResult
-from tdcore.explaining.calculation import action_name
+from tdcore.planning import Sweep
+from tdcore.worlds import World
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -51,17 +53,25 @@ def history_frame(runs: list[Run], names: list[str]) -> pd.DataFrame:
     return _stacked(frames, names)
 
 
-def _values(run: Run) -> pd.DataFrame:
-    world = run.current_world
-    listed = world.offered & world.standable[:, None]
+def _pairs(world: World) -> tuple[dict[str, Any], Any, Any]:
+    """The columns that say which state and action a row is of, and their numbers."""
+    # An ending of a grid has its rows. Elsewhere its idle action would go by another's name.
+    listed = world.offered & (world.standable if world.grid else world.acting)[:, None]
     states, actions = np.nonzero(listed)
     columns: dict[str, Any] = {"state": states}
+    if world.state_names is not None:
+        columns["state_name"] = [world.state_name(each) for each in states.tolist()]
     if world.grid:
         columns["y"], columns["x"] = np.divmod(states // world.grid.sheets, world.grid.width)
     columns["action"] = actions
-    columns["move"] = [action_name(world, s, a) for s, a in np.argwhere(listed).tolist()]
+    columns["move"] = [world.action_name(s, a) for s, a in np.argwhere(listed).tolist()]
+    return columns, states, actions
+
+
+def _values(run: Run) -> pd.DataFrame:
+    columns, states, actions = _pairs(run.current_world)
     if run.fixed_policy is None:
-        columns["q"] = run.q[states, actions]
+        columns["q" if run.agent.learns_q else "h"] = run.q[states, actions]
     if run.v is not None:
         columns["v"] = run.v[states]
     return pd.DataFrame(columns | {"visits": run.visits[states, actions]})
@@ -69,3 +79,14 @@ def _values(run: Run) -> pd.DataFrame:
 
 def values_frame(runs: list[Run], names: list[str]) -> pd.DataFrame:
     return _stacked([_values(run) for run in runs], names)
+
+
+def planned_frame(world: World, sweep: Sweep) -> pd.DataFrame:
+    columns, states, actions = _pairs(world)
+    q, policy = sweep.q[states, actions], sweep.policy[states, actions]
+    return pd.DataFrame(columns | {"q": q, "v": sweep.v[states], "policy": policy})
+
+
+def sweeps_frame(changes: Sequence[float], start_values: Sequence[float]) -> pd.DataFrame:
+    columns = {"largest_change": np.array(changes), "start_value": np.array(start_values)}
+    return pd.DataFrame({"sweep": 1 + np.arange(len(changes))} | columns)

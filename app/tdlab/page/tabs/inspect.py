@@ -1,5 +1,6 @@
-"""The Inspect tab: the latest step explained, and buttons to take the next by hand."""
+"""The Inspect tab: the latest step or sweep explained, and a way to take the next step by hand."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,11 +10,12 @@ from tdlab import asset_files
 from tdlab.frames.frame import Frame
 from tdlab.page.layout import region
 from tdlab.page.tabs.base import Desk, Tab
-from tdlab.page.widgets.controls import button, remark, row
+from tdlab.page.widgets.controls import Control, button, menu, remark, row
 from tdlab.page.widgets.form import Form
 from tdlab.playback.work import INSPECT_TAB
 
-HINT = "Drive with these, or the arrow keys:"
+MOST_BUTTONS = 12
+PROMPT = "Choose an action…"
 ARROW_KEYS = {f"arrow{name}": name for name in ("left", "down", "right", "up")}
 
 
@@ -23,7 +25,7 @@ class InspectTab(Tab):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._actions: list[str] = []
+        self._actions: list[tuple[int, str]] = []
         self._form = Form(desk.mailbox, "driving")
         self._text = pn.pane.HTML(
             disable_math=False,
@@ -39,16 +41,23 @@ class InspectTab(Tab):
 
     def press(self, key: str) -> None:
         """An arrow key, or an action's place in the row from 1."""
-        if ARROW_KEYS.get(key) in self._actions:
-            self.session.act(self._actions.index(ARROW_KEYS[key]))
-        elif key in list("123456789"):
-            self.session.act(int(key) - 1)
+        for place, (action, name) in enumerate(self._actions, start=1):
+            if key == str(place) or ARROW_KEYS.get(key) == name:
+                self.session.act(action)
+
+    def _controls(self) -> list[Control]:
+        act, actions = self.session.act, self._actions
+        if len(actions) > MOST_BUTTONS:
+            options = {PROMPT: lambda: None} | {name: partial(act, a) for a, name in actions}
+            return [menu("drive", "Drive", "", options, options[PROMPT], lambda take: take())]
+        buttons = [replace(button(name, partial(act, a)), key=f"{a}") for a, name in actions]
+        keys = "arrow" if any(name in ARROW_KEYS.values() for _, name in actions) else "number"
+        hint = remark("hint", f"Drive with these, or the {keys} keys:")
+        return [hint, row("actions", *buttons)] if buttons else []
 
     def show_frame(self, frame: Frame) -> None:
         if frame.inspection is not None:
             self._text.object = frame.inspection
         if frame.actions is not None and frame.actions != self._actions:
             self._actions = frame.actions
-            numbered = enumerate(frame.actions)
-            buttons = [button(name, partial(self.session.act, index)) for index, name in numbered]
-            self._form.show([remark("hint", HINT), row("actions", *buttons)] if buttons else [])
+            self._form.show(self._controls())

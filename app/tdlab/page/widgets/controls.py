@@ -1,7 +1,7 @@
 """Controls as plain data. They are made afresh from the work, and keep nothing themselves."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Choose = Callable[[Any], None]
@@ -36,6 +36,11 @@ def menu(
 
     shown = next(text for text, each in options.items() if each == value)
     return Control("menu", key, label, help_text, shown, choose_item, {"options": list(options)})
+
+
+def headed(control: Control, headings: Sequence[str]) -> Control:
+    """A menu with a heading for each item. Neighbours that share one are grouped under it."""
+    return replace(control, look={**control.look, "headings": list(headings)})
 
 
 def switch(key: str, label: str, help_text: str, on: bool, choose: Choose) -> Control:

@@ -77,6 +77,17 @@ class Form:
         self._refusals = {key: each for key, each in self._refusals.items() if key in lasting}
         self._mailbox.post(self._send)
 
+    def refuse(self, key: str, typed: Any, reason: str) -> bool:
+        """Show this as if it had been typed in a control. Gives whether there is one."""
+        if found := key in _values(self._controls):
+            self._refusals[key] = Refusal(typed, reason)
+            self._mailbox.post(self._send)
+        return found
+
+    def discard(self, key: str) -> None:
+        self._refusals.pop(key, None)
+        self._mailbox.post(self._send)
+
     def _hear(self, count: int, key: str, choice: Any) -> None:
         """No choice discards what was refused."""
         self._heard = count

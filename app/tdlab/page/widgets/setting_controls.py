@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from tdcore.agents.base import InitialValues
 from tdcore.schedules import LARGEST, SCHEDULES, Rate, Schedule
 from tdcore.settings import Choice, Integer, Number, Pair, Setting, Settings, Span, Switch, Text
 from tdlab.page.widgets.controls import Choose, Control, menu, switch
@@ -100,6 +101,8 @@ class SettingControls:
                 return self._rate(setting, field)
             case Pair():
                 return _pair(setting, field)
+            case InitialValues():
+                return self._number_or_table(setting, field)
             case Number():
                 return [_slider(setting, field, setting.step)]
             case Choice():
@@ -107,6 +110,20 @@ class SettingControls:
             case Switch():
                 return [switch(key, label, setting.doc or "", value, choose)]
         raise TypeError(f"no control for {type(setting).__name__}")
+
+    def _number_or_table(self, setting: Number, field: Field) -> list[Control]:
+        """Once a file has given a table, a switch chooses between that and a number."""
+        if tabled := isinstance(field.value, tuple):
+            self._hidden[field.key, OWN_TABLE] = field.value
+        controls = [] if tabled else [_slider(setting, field, setting.step)]
+        if (table := self._hidden.get((field.key, OWN_TABLE))) is None:
+            return controls
+
+        def turn(on: bool) -> None:
+            field.choose(table if on else setting.default)
+
+        label = f"{field.label}: {OWN_TABLE.lower()}"
+        return [switch(f"{field.key}?", label, setting.doc or "", tabled, turn), *controls]
 
     def _choice(self, setting: Choice, field: Field) -> Control:
         """A value that a file gave as a table is one more item."""
@@ -159,8 +176,13 @@ def _pair(setting: Pair, field: Field) -> list[Control]:
     return [_slider(setting, part, setting.step) for part in parts]
 
 
-def with_map_typed(controls: list[Control], choose: Choose) -> list[Control]:
-    """A typed map changes more than the one setting, so it has a `choose` of its own."""
+def with_text_typed(controls: list[Control], name: str, choose: Choose) -> list[Control]:
+    """A typed map or table changes more than the one setting, so it has a `choose` of its own."""
+    ending = f".{name}"
     return [
-        replace(each, choose=choose) if each.key.endswith(".map") else each for each in controls
+        replace(each, choose=choose) if each.key.endswith(ending) else each for each in controls
     ]
+
+
+def with_map_typed(controls: list[Control], choose: Choose) -> list[Control]:
+    return with_text_typed(controls, "map", choose)
