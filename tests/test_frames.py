@@ -29,7 +29,8 @@ from tdlab.playback.lanes import RunLane
 from viewer import Viewer
 
 PRESETS = materials.presets()
-ENCODED = {"cells", "arrows", "segments", "ages", "dots", "codes", "wedges"}
+ENCODED = {"cells", "arrows", "segments", "ages", "dots", "codes", "wedges", "coordinates", "best"}
+GRIDS = [kind for kind in WORLDS.values() if kind().outline.shape]
 OVERLAYS = {"routes": True, "mistakes": True, "exact_curves": True}
 
 
@@ -65,8 +66,8 @@ def solved_and_finished(frame):
     return frame.picture["state"] == "Finished" and keys and keys[-1].dash == "dotted"
 
 
-@pytest.mark.parametrize("kind", WORLDS.values())
-def test_every_world_can_be_shown_with_every_method(kind):
+@pytest.mark.parametrize("kind", GRIDS)
+def test_every_grid_can_be_shown_with_every_method(kind):
     world = kind()
     settings = {"gamma": world.usual_gamma, "episodes": 3, "horizon": 30, "test_episodes": True}
     truth = td.Truth(world, gamma=world.usual_gamma)
@@ -75,7 +76,7 @@ def test_every_world_can_be_shown_with_every_method(kind):
         for _ in range(2):
             (lane,) = activity.lanes()
             parts = [
-                marks.describe_scene(lane, Display(**OVERLAYS), [], True),
+                marks.describe_scene(lane, Display(**OVERLAYS), True),
                 marks.describe_marks(lane, 5, True),
                 marks.describe_overlays(lane, Display(**OVERLAYS), truth, truth.solution),
                 *(
@@ -295,7 +296,7 @@ def picture_of(activity, state="Paused"):
         return presenter.frame(Display(), state, Focus(), 0).picture
 
 
-@pytest.mark.parametrize("kind", WORLDS.values())
+@pytest.mark.parametrize("kind", GRIDS)
 def test_a_cells_number_is_its_value_and_the_bar_reads_its_colour(kind):
     world = kind()
     run = td.Run(world, td.agents.QLearning(), gamma=world.usual_gamma, episodes=20, horizon=200)
@@ -363,15 +364,15 @@ def test_any_values_have_a_scale_with_or_without_an_exact_answer(name, value):
         assert not mentions_nan(bar)
 
 
-@pytest.mark.parametrize("kind", WORLDS.values())
+@pytest.mark.parametrize("kind", GRIDS)
 def test_an_ending_shows_what_the_table_pays_for_it(kind):
     lane = RunLane(td.Run(kind(), td.agents.Sarsa()))
-    table, shown = lane.world.table, exit_rewards(lane)
-    ends = table.terminated & (table.probability > 0) & table.offered[..., None]
-    ends &= lane.acts_here[:, None, None] & ~lane.acts_here[table.next_state]
-    for state, reward in zip(table.next_state[ends], table.reward[ends], strict=True):
-        assert read(shown[state]) == pytest.approx(reward, rel=5e-3)
-    assert not any(lane.acts_here[cell] for cell in shown)
+    outcomes, shown, grid = lane.world.table.outcomes, exit_rewards(lane), lane.grid
+    cells = (outcomes.state if grid.paid_on_leaving else outcomes.next_state) // grid.sheets
+    ends = outcomes.terminated & lane.acts_here[outcomes.state] & (grid.cells.flat[cells] > 0)
+    for cell, reward in set(zip(cells[ends], outcomes.reward[ends], strict=True)):
+        assert read(shown[cell]) == pytest.approx(reward, rel=5e-3)
+    assert all(grid.cells.flat[cell] for cell in shown)
 
 
 def test_a_cliff_shows_its_reward_and_a_noisy_ending_its_mean():
@@ -388,7 +389,7 @@ def test_a_cliff_shows_its_reward_and_a_noisy_ending_its_mean():
 )
 def test_every_start_is_marked_unless_all_cells_are(world, starts):
     lane = RunLane(td.Run(world, td.agents.Sarsa()))
-    assert marks.describe_scene(lane, Display(), [], False)["starts"] == starts
+    assert marks.describe_scene(lane, Display(), False)["starts"] == starts
 
 
 def test_a_change_stays_on_the_timeline_when_wound_back_before_it():

@@ -67,10 +67,6 @@ export class PanelPainter extends Painter {
     return pen.panels.find((each) => holds(each, x, y)) ?? pen.panels[0]
   }
 
-  titled(title, facet) {
-    return [this.facets[facet], title].filter(Boolean).join(" · ")
-  }
-
   // The actions that a state's policy takes, and how strongly: its greedy ones, or else by chance.
   chosen(picture, codes, cell) {
     const {actions} = this.scene, row = [...codes.subarray(cell * actions, (cell + 1) * actions).entries()].filter(([, code]) => code)

@@ -7,6 +7,7 @@ import {paint, print} from "./pen.js"
 import {arrowhead, clipped, disc, drawLevels, drawTitle, faintly, polyline, rectangle, shortened, spacedLabels, typeSize, widthOf} from "./shapes.js"
 
 const BAR_SHARE = 0.62, NUMBERS_PX = 26
+const ESTIMATES = 1.5 // the height of the row of their numbers, in type sizes
 
 export function drawTrueMean(pen, x, y, half) {
   const path = polyline([[x - half, y], [x + half, y]])
@@ -41,11 +42,11 @@ export class BarsPainter extends Painter {
     const left = lane.left + 3.6 * size, width = lane.width - 3.7 * size
     const shares = {values: 1, chances: scene.withChances ? 0.45 : 0, counts: scene.withCounts ? 0.28 : 0}
     const panels = Object.entries(shares).filter(([, share]) => share), boxes = {}
-    const unit = (lane.height - gap * panels.length - 1.6 * size) / panels.reduce((sum, [, share]) => sum + share, 0)
+    const unit = (lane.height - gap * panels.length - (1.6 + ESTIMATES) * size) / panels.reduce((sum, [, share]) => sum + share, 0)
     let top = lane.top
     for (const [name, share] of panels) {
       boxes[name] = {left, width, top: top + gap, height: Math.max(unit * share, 1)}
-      top += gap + unit * share
+      top += gap + unit * share + (name == "values" ? ESTIMATES * size : 0)
     }
     const step = width / scene.arms.length / viewport.span[0]
     const armX = (arm) => left + across((arm + 0.5) / scene.arms.length) * width
@@ -94,7 +95,9 @@ export class BarsPainter extends Painter {
   }
 
   drawMarks(pen, picture, shading, scale) {
-    drawLevels(pen, pen.values, picture.ticks)
+    const {values} = pen, size = typeSize(pen)
+    drawLevels(pen, values, picture.ticks)
+    if (picture.estimateTexts && !this.lacks(pen)) faintly(pen, "Q", values.left - 4, values.top + values.height + 1.05 * size, {align: "right"})
     clipped(pen, pen.plots, () => {
       for (const [cell, alpha] of litCells(picture)) paint(pen, this.column(pen, cell), {fill: pen.colours.goal, alpha: 0.6 * alpha})
       this.drawBars(pen, picture, shading, scale)
@@ -128,16 +131,18 @@ export class BarsPainter extends Painter {
       if (bound != null) drawBound(pen, armX(arm), level(estimate ?? picture.zero), level(bound), 0.16 * step, bound > 1)
       if (mean != null) drawTrueMean(pen, armX(arm), level(mean), 0.42 * step)
       if (picture.best?.includes(arm)) drawBestRing(pen, disc(armX(arm), level(mean), 9 * pen.emphasis))
-      // An estimate's number goes on the side of the line that its bar leaves free.
-      const y = level(picture.zero) + (estimate >= picture.zero ? 0.8 : -0.8) * size, text = picture.estimateTexts?.[arm]
+      const y = level(0) + 1.05 * size, text = picture.estimateTexts?.[arm]
       if (text && step >= NUMBERS_PX * pen.emphasis) print(pen, text, armX(arm), y, {...style, most: step - 2})
     }
     const corner = Math.min(step, 40 * pen.emphasis)
     drawMistakes({...pen, size: corner, across: step, down: 0, x: armX, y: () => box.top}, picture.mistakes ?? [])
     if (picture.pull) {
       const [arm, share, text] = picture.pull, side = armX(arm) > box.left + box.width - 4 * size ? -1 : 1
-      drawPull(pen, armX(arm), level(share))
-      print(pen, text, armX(arm) + side * 0.7 * size, level(share), {...style, fill: colours.end, bold: true, align: side > 0 ? "left" : "right"})
+      const width = widthOf(text, size, true) + 4, x = armX(arm) + side * (0.6 * size + width / 2), y = level(share)
+      // Backed, or a line behind it could be read as a minus sign.
+      paint(pen, rectangle({left: x - width / 2, top: y - 0.6 * size, width, height: 1.2 * size}), {fill: colours.halo})
+      print(pen, text, x, y, {size, fill: colours.end, bold: true})
+      drawPull(pen, armX(arm), y)
     }
   }
 

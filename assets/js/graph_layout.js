@@ -104,16 +104,21 @@ class Room {
   }
 }
 
-function around(node, width, height, awayFrom) {
+function around(node, width, height) {
   const sides = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.8, -0.8], [-0.8, -0.8], [0.8, 0.8], [-0.8, 0.8]]
-  const places = sides.map(([dx, dy]) => ({x: node.x + dx * (node.radius + 3 + width / 2), y: node.y + dy * (node.radius + 2 + height / 2)}))
-  const crossings = ({x, y}) => awayFrom.filter((point) => 2 * Math.abs(point.x - x) < width && 2 * Math.abs(point.y - y) < height).length
+  return sides.map(([dx, dy]) => ({x: node.x + dx * (node.radius + 3 + width / 2), y: node.y + dy * (node.radius + 2 + height / 2)}))
+}
+
+// Words that lie across another line could be taken for its own.
+function clearestFirst(places, width, height, points) {
+  const crossings = ({x, y}) => points.filter((point) => 2 * Math.abs(point.x - x) < width && 2 * Math.abs(point.y - y) < height).length
   return places.map((place) => ({...place, crossings: crossings(place)})).sort((one, other) => one.crossings - other.crossings)
 }
 
 function placeWords(lane, nodes, edges, links) {
   const size = typeSize(lane), small = 0.92 * size, room = new Room(lane, nodes)
-  const lines = [...edges, ...links].flatMap(({at}) => Array.from({length: 15}, (_, index) => at(index / 14)))
+  const points = new Map([...edges, ...links].map((line) => [line, Array.from({length: 21}, (_, index) => line.at(index / 20))]))
+  const lines = [...points.values()].flat()
   for (const node of nodes) {
     const bold = node.owner == null, inner = Math.min(1.1 * size, 0.6 * node.radius, 1.9 * node.radius / widthOf(node.name, 1, true))
     if (bold && inner >= SMALLEST_TYPE_PX) {
@@ -122,12 +127,13 @@ function placeWords(lane, nodes, edges, links) {
     }
     const text = shortened(node.name, size, 9 * size, bold), height = 2.15 * size
     const width = Math.max(widthOf(text, size, bold), widthOf(NUMBER, small))
-    const place = room.claim(around(node, width, height, lines), width, height)
+    const place = room.claim(clearestFirst(around(node, width, height), width, height, lines), width, height)
     node.words = place && {...place, text, size}
   }
   for (const edge of edges) {
-    const places = [0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78].map(edge.at)
-    const place = room.claim(places, widthOf(edge.label, small) + 4, 1.15 * small)
+    const [width, height] = [widthOf(edge.label, small) + 4, 1.15 * small]
+    const others = [...points].filter(([line]) => line != edge).flatMap(([, along]) => along)
+    const place = room.claim(clearestFirst([0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78].map(edge.at), width, height, others), width, height)
     edge.words = place && {...place, text: edge.label, size: small}
   }
   return room.crowded

@@ -6,8 +6,9 @@ import {bytes} from "./painter.js"
 import {paint, print} from "./pen.js"
 import {disc, drawTitle, faintly, holds, polyline, rectangle, shortened, spacedLabels, typeSize} from "./shapes.js"
 
-const NUMBERS_PX = 25, LETTERS_PX = 11, STRIPE_PX = 2
+const NUMBERS_PX = 33, LETTERS_PX = 11, STRIPE_PX = 2
 const AROUND = {left: 3.6, right: 0.6, top: 1.6, bottom: 2.8} // each panel, in type sizes
+const FACET_TITLE = 1.15
 const MOST_OBLONG = 1.5 // of a cell
 
 export class HeatPainter extends PanelPainter {
@@ -16,7 +17,8 @@ export class HeatPainter extends PanelPainter {
   pen(lane, viewport) {
     const {scene, extent: [columns, rows], facets} = this, size = typeSize(lane)
     const roles = ["values", scene.policyTitle && "policy", scene.withBest && "best"].filter(Boolean)
-    const [spareX, spareY] = [AROUND.left + AROUND.right, AROUND.top + AROUND.bottom].map((each) => each * size)
+    const above = AROUND.top + (scene.facets.length ? FACET_TITLE : 0)
+    const [spareX, spareY] = [AROUND.left + AROUND.right, above + AROUND.bottom].map((each) => each * size)
     const count = roles.length * facets.length
     // A row holds whole facets, or else one panel of each.
     const ways = [...Array.from(facets, (_, index) => (index + 1) * roles.length), facets.length].map((across) => {
@@ -28,7 +30,7 @@ export class HeatPainter extends PanelPainter {
     const way = ways.reduce((best, each) => (each.width * each.height > 1.05 * best.width * best.height ? each : best))
     const {across, down, width, height} = way, byFacet = way != ways.at(-1)
     const left = lane.left + (lane.width - across * (width + spareX)) / 2 + AROUND.left * size
-    const top = lane.top + (lane.height - down * (height + spareY)) / 2 + AROUND.top * size
+    const top = lane.top + (lane.height - down * (height + spareY)) / 2 + above * size
     const panels = facets.flatMap((_, facet) => roles.map((role, order) => {
       const index = byFacet ? facet * roles.length + order : order * facets.length + facet
       const box = {left: left + index % across * (width + spareX), top: top + Math.floor(index / across) * (height + spareY), width, height}
@@ -58,11 +60,13 @@ export class HeatPainter extends PanelPainter {
   drawGround(pen, shading, scale) {
     const {scene} = this, size = typeSize(pen), [codes, wedges] = [shading.codes, shading.wedges].map(bytes), {label, ticks} = scene.axes[1]
     const striped = wedges.length && pen.panels[0].across >= STRIPE_PX * scene.actions
-    const values = striped ? `${scale.title}, a stripe for each action` : scale.title.replace(" Q", " value")
+    const values = striped ? `${scale.title} by action` : scale.title.replace(" Q", " value")
     const named = (title) => (scene.actionLabel == "Action" ? title : `${title}: ${scene.actionLabel}`)
     const titles = {values, policy: named(scene.policyTitle), best: named("Truly best")}
     for (const panel of pen.panels) {
-      drawTitle(pen, this.titled(titles[panel.role], panel.facet), {...panel, width: panel.width + 3 * size})
+      const heading = {...panel, width: panel.width + AROUND.right * size}
+      drawTitle(pen, titles[panel.role], heading)
+      drawTitle(pen, this.facets[panel.facet], {...heading, top: panel.top - FACET_TITLE * size})
       paint(pen, rectangle(panel), {stroke: pen.colours.lines, width: 2})
       this.drawColumnTicks(pen, panel)
       for (const [row, text] of spacedLabels(ticks, panel.down, 1.2 * size)) {

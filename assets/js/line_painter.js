@@ -50,7 +50,7 @@ export class LinePainter extends PanelPainter {
     const policy = `${scene.policyTitle || "Truly best"}: ${scene.actionLabel}${wedges.length ? `, over ${scale.title}` : ""}`
     const titles = {values: "Value", strip: scale.title.replace(" Q", " value"), policy, path: "Latest path, downward"}
     for (const [index, panel] of pen.panels.entries()) {
-      drawTitle(pen, panel.role == "values" ? this.titled(titles.values, panel.facet) : titles[panel.role], panel)
+      drawTitle(pen, [panel.role == "values" && this.facets[panel.facet], titles[panel.role]].filter(Boolean).join(" · "), panel)
       paint(pen, rectangle(panel), {stroke: pen.colours.lines})
       if (panel.role == "values") drawLevels(pen, panel, shading.ticks)
       if (pen.panels[index + 1]?.facet != panel.facet) this.drawColumnTicks(pen, panel)

@@ -98,9 +98,12 @@ def _action_names(lane: Lane, axes: Axes) -> list[str]:
 
 
 def _action_colours(axes: Axes, count: int) -> list[str]:
-    """Quantities run from purple through grey, at 0, to green: no value has those colours."""
+    """Quantities run from purple through grey, at 0, to green: no value has those colours.
+
+    Other actions have pale colours, on which their names can be read.
+    """
     if axes.action_values is None:
-        return palette.distinct(count + 2)[2:]
+        return [interp_palette((each, "#ffffff"), 3)[1] for each in palette.distinct(count + 3)[3:]]
     shades = interp_palette(("#9a3fd0", "#c8c8cc", "#0a9447"), 101)
     values = np.asarray(axes.action_values, float)
     return [shades[round(50 + 50 * each)] for each in values / (np.abs(values).max() or 1)]

@@ -57,7 +57,7 @@ class BarsEncoder(Encoder):
             counts = lane.visits[state, arms]
             found["counts"] = (counts / max(counts.max(), 1)).round(3).tolist()
             found["countTexts"] = [scales.brief(each, 3) for each in counts.tolist()]
-        if _shows_chances(lane):
+        if lane.knows_policy and any(map(_shows_chances, moment.lanes)):
             found["chances"] = lane.policy(state)[arms].round(3).tolist()
         if (step := lane.last_step) and step.action in arms:
             height = axis.heights([step.reward])[0]
