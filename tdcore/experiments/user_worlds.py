@@ -86,7 +86,7 @@ def worlds_in(module: ModuleType) -> list[type[World]]:
 
 
 def _problem(module: ModuleType, name: str, parts: dict[str, Any]) -> type[World]:
-    return type(Problem)(name, (Problem,), {"__module__": module.__name__} | parts)
+    return type(name, (Problem,), {"__module__": module.__name__} | parts)
 
 
 def _parts_for(given: Any) -> dict[str, Any]:

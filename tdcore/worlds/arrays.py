@@ -98,7 +98,7 @@ def _with_exits(entries: Entries, payment: NDArray[np.float64]) -> Entries:
         return entries
     ones = np.ones(len(exits))
     added = exits, np.zeros_like(exits), ones, exits, payment[exits], ones > 0
-    return Entries(*map(np.concatenate, zip(entries, added, strict=True)))
+    return Entries._make(map(np.concatenate, zip(entries, added, strict=True)))
 
 
 def _names(given: Iterable[Any] | None, count: int, noun: str) -> list[Any] | None:

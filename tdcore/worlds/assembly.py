@@ -27,7 +27,7 @@ class Entries(NamedTuple):
     ends: NDArray[np.bool_]  # the episode, even where the next state is no ending
 
     def where(self, kept: NDArray[np.bool_]) -> "Entries":
-        return self if kept.all() else Entries(*(column[kept] for column in self))
+        return self if kept.all() else Entries._make(column[kept] for column in self)
 
     def endings(self, states: int) -> NDArray[np.bool_]:
         """The states that have no outcomes, or only loop to themselves for 0."""

@@ -15,7 +15,7 @@ from tdlab.playback.work import Work
 from tdlab.typed_values import one_number
 
 FIELDS = ("map", "slip", "wind", "gusty", "stay", "paid")
-FIELDS += ("step_reward", "goal_reward", "hole_reward", "cliff_reward")
+PAYMENTS = ("step_reward", "goal_reward", "hole_reward", "cliff_reward")
 REWARD = "reward"
 LARGEST_REWARD = 1e6
 HELP = "Click or drag on the grid to paint. Z undoes and Y redoes."
@@ -66,7 +66,7 @@ class EditTab(Tab):
             controls.append(
                 Control("number", REWARD, "Reward to paint", about, self._reward, self._set_reward)
             )
-        names = [name for name in FIELDS if name in drawn.relevant()]
+        names = [name for name in FIELDS + PAYMENTS if name in drawn.relevant()]
         fields = self._made.of("drawn", drawn, names, self._set_world)
         return controls + with_text_typed(
             fields, "map", lambda text: self._set_world(retyped(world, text))
