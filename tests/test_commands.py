@@ -81,7 +81,7 @@ def test_a_study_from_a_file_has_a_report_that_stands_alone(tmp_path, browser):
         (["run", "gausian-sarsa"], "Did you mean 'gaussian-sarsa'"),
         (["run", "missing.toml"], "No such file"),
         (["run", "windy", "--set", "alfa=1"], "Did you mean 'alpha'"),
-        (["run", "value-iteration"], "plans in sweeps"),
+        (["run", "value-iteration", "--set", "agent=sarza"], "Did you mean 'sarsa'"),
         (["study", "windy", "--set", "run=3"], "Did you mean 'runs'"),
         (["study", "windy", "--sweep", "alpha=0,1; 0,5"], "decimal commas"),
         (["study", "windy", "--sweep", "alpha=3"], "alpha must be"),

@@ -3,8 +3,14 @@
 from tdcore import Experiment
 from tdcore.agents import PredictionAgent
 from tdcore.settings import Choice, Integer, Settings, Switch
+from tdcore.worlds import World
 
 DRAWN_IN = {"paths": ("grid", "axes"), "arrows": ("grid", "graph")}  # scenes
+
+
+def kind_of_scene(world: World) -> str:
+    """Without making a grid, which can be slow."""
+    return "grid" if world.outline.shape else world.scene.kind
 
 
 class Display(Settings):
@@ -107,7 +113,7 @@ class Display(Settings):
         """The settings that change how this experiment, and this agent in it, are shown."""
         idle: set[str] = set()
         world = experiment.world
-        scene = "grid" if world.outline.shape else world.scene.kind  # a large grid is slow to make
+        scene = kind_of_scene(world)
         idle |= {name for name, scenes in DRAWN_IN.items() if scene not in scenes}
         if not world.dynamics.solvable:
             idle |= {"truth", "routes", "mistakes", "exact_curves"}

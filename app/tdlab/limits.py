@@ -89,10 +89,9 @@ def check_room(changed: Experiment) -> None:
 def fit_study(study: Study) -> Study:
     """The study with curves that the page can hold, if it is within the limits."""
     check_settings(study.settings)
-    cells = math.prod(study.shape)
-    _require(cells, MOST_STUDY_CELLS, "settings in a study")
+    _require(math.prod(study.shape), MOST_STUDY_CELLS, "settings in a study")
     unit = "steps" if study.by_steps else "episodes"
-    _require(cells * study.settings.runs * study.length, MOST_STUDY_EPISODES, f"{unit} in a study")
+    _require(study.total_runs * study.length, MOST_STUDY_EPISODES, f"{unit} in a study")
     _require(study.length, MOST_EPISODES, f"{unit} in each run of a study")
     for cell in study.cells:
         check_experiment(cell.experiment)

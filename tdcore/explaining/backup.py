@@ -56,7 +56,7 @@ def backup(world: World, gamma: float, sweep: Sweep, state: int, in_place: bool)
 
     Values that were solved for had no backup, so theirs is the equation that they satisfy.
     """
-    if not sweep.number:
+    if sweep.read is None:
         raise ValueError("sweep 0 is the starting point, in which nothing is backed up")
     policy = None if sweep.followed is None else sweep.followed[state]
     actions = np.flatnonzero(world.offered[state] if policy is None else policy).tolist()

@@ -283,7 +283,7 @@ def study(
 ) -> None:
     plan, attempt, result = document.study, Attempt(out, signals), None
     assert plan is not None
-    total, source = len(plan.cells) * plan.settings.runs, document.text()
+    total, source = plan.total_runs, document.text()
 
     def report(result: td.StudyResult) -> str:
         from tdlab import study_plots
@@ -317,4 +317,4 @@ def study(
         status, table = study_table.progress(result, running=False), study_table.table_frame(result)
         status = " ".join([status, *uncompiled_notes("A study", why_no_compiler())])
         attempt.write(html, lambda: report(result), partial)
-    attempt.tell(table, status, td.measures.MEASURES[plan.measure].title)
+    attempt.tell(table, status, study_table.caption(result))

@@ -13,6 +13,7 @@ from tdcore.worlds import TextGrid, World, retyped
 from tdcore.worlds.base import USERS_OWN
 from tdcore.worlds.own_problem import OwnProblem
 from tdlab import limits, materials
+from tdlab.display import kind_of_scene
 from tdlab.page.widgets import controls
 from tdlab.page.widgets.controls import Choose, Control, button, headed, menu, remark, switch
 from tdlab.page.widgets.setting_controls import SettingControls, with_map_typed, with_text_typed
@@ -150,6 +151,8 @@ class Sidebar:
         session, now = self._session, work.current
         racer, run = now.agents[work.racer], now.settings
         of_run = run.relevant()
+        if kind_of_scene(now.world) == "bars":  # every episode is one step
+            of_run = [name for name in of_run if name != "horizon"]
         if all(isinstance(each, Planner) for each in now.agents):
             of_run = ["gamma", "seed"] if now.world.dynamics.drawn else ["gamma"]
 

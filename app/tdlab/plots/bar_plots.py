@@ -49,7 +49,7 @@ def _by_arm(
 ) -> hv.Overlay:
     """`table` is by state and action. With `true`, each arm's expected reward is marked."""
     state = int(world.table.start.argmax())
-    actions = np.flatnonzero(world.offered[state])
+    actions = np.flatnonzero(world.offered[state]).tolist()
     names, heights = [world.action_name(state, each) for each in actions], table[state, actions]
     words = {"action": names, "reading": list(map(number, heights.tolist()))}
     layers = [_bars(heights, words, palette.BLUE)]
@@ -64,7 +64,7 @@ def _by_arm(
 def arms(run: Run, size: Size, title: str) -> list[Any]:
     """What the agent makes of each arm, as far as that is known, and how often it pulled it."""
     world, agent = run.current_world, run.agent
-    pulls = _by_arm(world, run.visits, size, "Count", heading(title, "Times taken"))
+    pulls = _by_arm(world, run.visits.astype(float), size, "Count", heading(title, "Times taken"))
     if run.fixed_policy is not None or leaves_q_unused(run):
         return [pulls]
     if agent.learns_q:

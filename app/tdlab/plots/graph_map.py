@@ -68,9 +68,9 @@ def _choices(
     columns = owners.real, owners.imag, nodes.real, nodes.imag, 0.6 + 4 * chances[taken]
     names = [world.action_name(s, a) for s, a in np.argwhere(taken).tolist()]
     return [
-        hv.Segments(columns, vdims="width").opts(color=ink, line_width="width"),
+        hv.Segments(columns, vdims="width").opts(color=palette.ORANGE, line_width="width"),
         marks(nodes.real, nodes.imag, 0.22, pixels).opts(color=ink),
-        _labels(nodes + 0.15j, names, ink, text_baseline="top", text_font_size="10px"),
+        _labels(nodes + 0.35j * np.where(nodes.imag < owners.imag, -1, 1), names, ink),
     ]
 
 
