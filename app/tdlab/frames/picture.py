@@ -9,7 +9,7 @@ from tdlab.frames.memo import Memo
 from tdlab.frames.moment import Moment
 from tdlab.frames.scales import Scale
 from tdlab.frames.scenes import ENCODERS, Encoder
-from tdlab.playback.lanes import scene_kind
+from tdlab.playback.lanes import scene_kind, scene_shape
 from tdlab.plots import palette
 
 OVERLAY_REST = 12  # seconds of reuse for each second that the overlays took to work out
@@ -53,7 +53,7 @@ class Picture:
         world, kind = first.world, scene_kind(first.world)
         if self._memo.changed("encoder", first.steady_world):
             self._encoder = ENCODERS[kind]()
-        rows, columns = world.outline.shape or world.scene.shape
+        rows, columns = scene_shape(world)
         scene = {
             "painter": kind,
             "width": columns,

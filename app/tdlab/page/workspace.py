@@ -15,6 +15,7 @@ from tdlab.page.layout import Needs, region
 from tdlab.page.summary_view import SummaryView
 from tdlab.page.tabs import TABS, Desk, Tab
 from tdlab.page.widgets.panes import column
+from tdlab.playback.lanes import scene_shape
 from tdlab.playback.work import FIRST_TAB, Work
 
 
@@ -83,8 +84,7 @@ class Workspace:
             self._formulas.object = "".join(formulas)
 
     def needs(self, work: Work) -> Needs:
-        world = work.current.world
-        rows, columns = world.outline.shape or world.scene.shape
+        rows, columns = scene_shape(work.current.world)
         return Needs(
             columns=columns,
             rows=rows,

@@ -25,6 +25,14 @@ def scene_kind(world: World) -> str:
     return "list" if kind == "graph" and not world.dynamics.solvable else kind
 
 
+def scene_shape(world: World) -> tuple[int, ...]:
+    """The rows and columns of its grid, or of one with its scene's proportions."""
+    if shape := world.outline.shape:
+        return shape
+    scene = world.scene
+    return scene.cells.shape if isinstance(scene, Grid) else scene.shape
+
+
 def acts_on_q(run: Run) -> bool:
     """Whether the greedy actions of its Q say what the agent does."""
     return run.fixed_policy is None and not run.agent.has_own_policy
