@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tdcore as td
+from small_worlds import random_world
 from tdcore import agents, worlds
 from tdcore.backend.stopping import stoppable
 from tdcore.experiments import files
@@ -58,6 +59,25 @@ def test_where_every_action_ties_the_final_policy_goes_to_the_goal(planner):
     run = td.Run(maze, agents.TDPrediction(policy=last.policy), episodes=5, compiled=False).finish()
     assert run.successes == 5
     assert all(len(set(path)) == len(path) for path in run.paths(5))
+
+
+@pytest.mark.parametrize("planner", PLANNERS.values(), ids=PLANNERS)
+def test_barred_actions_are_never_planned_for(planner):
+    world = random_world(4, gaps=True)
+    *_, last = planner.sweeps(world, 0.9)
+    assert_allclose(last.q, td.solve(world, gamma=0.9).q, atol=5e-3)
+    assert_array_equal(last.policy[~world.offered], np.zeros(max((~world.offered).sum(), 1)))
+
+
+def test_a_sweep_says_what_it_read_and_followed():
+    world = random_world(4, gaps=True)
+    first, *sweeps = PolicyIteration(evaluation_sweeps=2).sweeps(world, 0.9)
+    assert first.read is None
+    for sweep in sweeps:
+        v = np.zeros(world.states)
+        for s, a, p, onto, r, ends, _ in zip(*world.table.outcomes, strict=True):
+            v[s] += sweep.followed[s, a] * p * (r + 0.9 * sweep.read[onto] * (not ends))
+        assert_allclose(sweep.v, v, atol=1e-12)
 
 
 def test_ties_between_shortest_routes_stay():

@@ -21,6 +21,7 @@ from tdlab import study_plots
 from tdlab.page.tabs.study.choices import study_controls
 from tdlab.playback.work import Work, measures_of
 from tdlab.plots import csv_files, study_table
+from test_docs import blocks
 
 study = functools.partial(td.study, workers=1)
 CLIFF, BANDIT = worlds.Cliff(), worlds.Bandit(arms=3)
@@ -181,6 +182,13 @@ def test_a_swept_seed_is_where_its_runs_begin():
 def test_what_makes_no_sense_is_refused(field, options, message):
     with pytest.raises(ValueError, match=message):
         study(CLIFF, field, episodes=2, runs=2, **options)
+
+
+def test_the_docs_examples_run():
+    names = {}
+    exec("\n".join(blocks("studies.md", "python")), names)
+    shapes = [names["result"].mean().shape, names["tried"].shape, names["rewards"].shape]
+    assert shapes == [(2, 3, 100), (2, 20), (2, 4)]
 
 
 def test_a_function_of_the_run_is_a_measure(tmp_path):

@@ -114,10 +114,12 @@ class LongRepeater(Repeater):
     def reach(self, point: int, end: int, began: float) -> None:
         now, start, sums = self._now, self._now.episode, np.zeros(len(self._columns))
         while now.episode < end and not now.diverged:
-            first = now.episode
-            now.forget_history()
-            self.play(now.step_limit, min(end, first + WINDOW), began)
-            sums += [column[: now.episode - first].sum() for _, column, _ in self._columns]
+            if now.episode % WINDOW == 0:
+                now.forget_history()
+            first, forgotten = now.episode % WINDOW, now.episode // WINDOW * WINDOW
+            self.play(now.step_limit, min(end, forgotten + WINDOW), began)
+            played = slice(first, now.episode - forgotten)
+            sums += [column[played].sum() for _, column, _ in self._columns]
         for (row, _, measure), total in zip(self._columns, sums, strict=True):
             earlier = row[point - 1] if point else 0.0
             row[point] = earlier + total if measure.running_total else total / (end - start)
