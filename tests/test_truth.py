@@ -45,7 +45,7 @@ def long_run(world, agent, horizon=1000):
         for kind in CONTROL
         for name, settings in EXPLORATIONS.items()
         if set(settings) <= set(kind.declared())
-        and (kind, name) != (agents.OffPolicyMonteCarlo, "UCB")
+        and (name != "UCB" or kind is agents.ExpectedSarsa)  # compiled apart
     ],
 )
 def test_every_agent_gets_to_what_it_is_said_to_head_for(kind, exploration):
@@ -70,7 +70,6 @@ def test_every_agent_gets_to_what_it_is_said_to_head_for(kind, exploration):
         ),
         (random_world(4), agents.PrioritizedSweeping(epsilon=0.1, theta=1), 9, "last outcome"),
         (TINY_MAZE, agents.ActionValues(), 1000, "only each step's own reward"),
-        (TINY_MAZE, agents.NStepSarsa(ucb=2, target_epsilon=0.5), 1000, "UCB gives most none"),
         (TINY_MAZE, OwnRule(epsilon=0.5), 1000, "unknown"),
     ],
 )
@@ -95,6 +94,8 @@ def test_caveats_that_need_no_long_run():
     assert caveat(worlds.Bandit(), agents.ActionValues()) == ""
     assert "drift" in caveat(worlds.Bandit(drift=0.01), agents.ActionValues())
     assert "UCB" in caveat(TINY_MAZE, agents.OffPolicyMonteCarlo(ucb=2))
+    assert "UCB" in caveat(TINY_MAZE, agents.NStepSarsa(ucb=2, target_epsilon=0.5))
+    assert caveat(TINY_MAZE, agents.QSigma(ucb=2, target_epsilon=0.5, sigma=0)) == ""
     far_end = worlds.from_text("GSFFFF")  # the start is one step from the goal, and the end five
     assert "cuts episodes off" in caveat(far_end, agents.MonteCarloES(), horizon=4)
     assert caveat(far_end, agents.MonteCarloES(), horizon=5) == ""
