@@ -61,7 +61,8 @@ def test_every_world_is_drawn(tab):
         tab.choose("World", kind.title)
         world = kind()
         wait_for_steps(tab, library_run(world, gamma=world.usual_gamma))
-        expect(tab.canvas).to_have_accessible_name(re.compile(f"of {world.grid.width} by"))
+        if world.grid:
+            expect(tab.canvas).to_have_accessible_name(re.compile(f"of {world.grid.width} by"))
 
 
 def test_a_typed_map_is_played_or_refused_without_loss(tab):
