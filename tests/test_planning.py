@@ -19,11 +19,19 @@ from tdlab.frames.captions import describe_sweep
 from tdlab.playback import activities
 
 SAVED = (Path(__file__).parent / "samples" / "format-1-planners.jsonl").read_text().splitlines()
-PAYS_FOR_EVER = (worlds.GaussianGrid, worlds.JumpGrid)
+PAYS_FOR_EVER = (
+    "gaussian-grid",
+    "jump-grid",
+    "recycling-robot",
+    "forest",
+    "car-rental",
+    "own-problem",
+)
+SLOW_UNDISCOUNTED = "discount-grid"  # the safest way takes very many steps
 PROBLEMS = [
     pytest.param(kind(), gamma, id=f"{name}-{gamma}")
     for name, kind in worlds.WORLDS.items()
-    for gamma in {kind.usual_gamma, *([] if kind in PAYS_FOR_EVER else [1])}
+    for gamma in {kind.usual_gamma, *([] if name in (*PAYS_FOR_EVER, SLOW_UNDISCOUNTED) else [1])}
 ]
 PLANNERS = {
     "value": ValueIteration(),
@@ -47,7 +55,7 @@ def test_the_optimum_is_reached_well_within_a_minute_at_the_default_pace(planner
     best, places = td.solve(world, gamma=gamma).v, world.standable
     assert last.converged
     assert_allclose(last.v[places], best[places], atol=1e-3)
-    assert (last.v[~places].any(), last.q[~places].any()) == (False, False)
+    assert (last.v[~places].any(), last.q[world.offered & ~places[:, None]].any()) == (False, False)
     for policy in (last.policy, last.policy.argmax(axis=1)):
         assert_allclose(td.evaluate(world, policy, gamma=gamma).v[places], best[places], atol=1e-7)
 
@@ -78,6 +86,14 @@ def test_a_sweep_says_what_it_read_and_followed():
         for s, a, p, onto, r, ends, _ in zip(*world.table.outcomes, strict=True):
             v[s] += sweep.followed[s, a] * p * (r + 0.9 * sweep.read[onto] * (not ends))
         assert_allclose(sweep.v, v, atol=1e-12)
+
+
+@pytest.mark.parametrize("planner", PLANNERS.values(), ids=PLANNERS)
+def test_values_that_settle_slowly_get_there_too(planner):
+    world = worlds.WORLDS[SLOW_UNDISCOUNTED]()
+    *_, last = planner.replace(theta=1e-8).sweeps(world, 1)
+    assert last.converged
+    assert_allclose(last.v, td.solve(world, gamma=1).v, atol=1e-6)
 
 
 def test_ties_between_shortest_routes_stay():
