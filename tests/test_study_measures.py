@@ -140,7 +140,7 @@ def test_a_planner_meets_each_seeds_bandit():
 def test_each_agent_can_sweep_a_setting_of_its_own():
     field, key = [agents.ActionValues(), agents.GradientBandit()], "epsilon, alpha"
     values = [(0.5 / 2**k, 4 / 2**k) for k in range(4)]
-    result = study(BANDIT, field, sweep={key: values}, episodes=9, runs=3)
+    result = study(BANDIT, field, sweep={key: values}, episodes=9, runs=3, plot_from=-9)
     for index, name in enumerate(["epsilon", "alpha"]):
         own = [each[index] for each in values]
         alone = study(BANDIT, field[index], sweep={name: own}, episodes=9, runs=3)

@@ -54,7 +54,9 @@ def plots(result: StudyResult, measure: str | None = None, *, title: str = "") -
 
 
 def _measure(result: StudyResult, measure: str | None) -> Any:
-    return result.plan.kind(measure)
+    kind = result.plan.kind(measure)
+    one_reward = kind.column == "total" and result.plan.unit == "pull"
+    return kind._replace(title="Reward") if one_reward else kind
 
 
 def _limits(result: StudyResult, measure: str | None, keep: Any = ()) -> tuple[float, float]:
@@ -280,7 +282,7 @@ def against_setting(
     crosses = "×: some runs diverged" if diverged.any() else ""
     words = heading(title, _summary_title(result, measure), crosses)
     view = _finish([*_lines(lines, axes), marks], words, (low, high))
-    return view.opts(**scale, logy=np.isnan(low) and _spans_decades(result, mean, margin))
+    return view.opts(**scale, logy=bool(np.isnan(low)) and _spans_decades(result, mean, margin))
 
 
 def heat_maps(
