@@ -131,6 +131,7 @@ def test_driving_with_the_arrow_keys(tab):
     tab.wait_for("α 0.5")
     pause_at_start(tab)
     tab.open_tab("Inspect")
+    tab.button("down").wait_for()
     for key in ["ArrowUp", *11 * ["ArrowRight"]]:
         tab.page.keyboard.press(key)
     tab.press("down")
