@@ -23,6 +23,7 @@ from tdlab import materials
 from tdlab.display import Display
 
 DOCS = Path(__file__).parent
+NARROW = {"width": 400, "height": 900}  # so that a long legend wraps within its figure
 CARD, CARD_RUNS, CARD_EPISODES, CARD_POINTS = (200, 100), 500, 200_000, 100
 
 
@@ -106,7 +107,7 @@ def figures():
     ]
     (DOCS / "figures").mkdir(exist_ok=True)
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        page = launch(playwright).new_page()
+        page = launch(playwright).new_page(viewport=NARROW)
         for name, preset in chosen_studies().items():
             photograph(page, name, preset.study, folder)
     for name, preset in studies().items():
