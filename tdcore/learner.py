@@ -69,7 +69,9 @@ class Learner(NamedTuple):
     gamma: float
     learns_v: bool
     softmax: bool
-    ucb: bool
+    # These two are True or None, for which the compiler leaves out their code, and is done sooner.
+    gaps: bool | None  # some state lacks an action below its last
+    ucb: bool | None
     n0: float  # if it is not 0, ε = N₀ / (N₀ + N(s))
     target_epsilon: float  # ON_POLICY if the target policy is the behaviour policy
     policy: NDArray[np.float64]  # π(a|s) of an agent that follows a fixed policy

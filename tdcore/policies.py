@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tdcore.backend.marks import compilable, row_of
+from tdcore.backend.marks import compilable, row_of, seldom_called
 from tdcore.learner import ON_POLICY, Learner, Step, note
 
 # Most worlds have four actions. Passing that as a constant lets the compiler unroll the search.
@@ -22,14 +22,16 @@ USUAL_COUNT = 4
 def actions_of(learner: Learner, state: int) -> NDArray[np.int64]:
     """Those that the state offers, in rising order."""
     count = learner.action_counts[state]
-    return learner.menus[state if count < learner.q.shape[1] else -1, :count]
+    if learner.gaps and count < learner.q.shape[1]:
+        return learner.menus[state, :count]
+    return learner.menus[-1, :count]
 
 
 @compilable
 def nth_action(learner: Learner, state: int, place: int) -> int:
-    if learner.action_counts[state] == learner.q.shape[1]:
-        return place
-    return int(learner.menus[state, place])
+    if learner.gaps and learner.action_counts[state] < learner.q.shape[1]:
+        return int(learner.menus[state, place])
+    return place
 
 
 @compilable
@@ -52,7 +54,7 @@ def _best_of(values: NDArray[np.float64], menu: Any, count: int) -> tuple[float,
 def find_best(learner: Learner, q: NDArray[np.float64], state: int) -> tuple[float, int, int]:
     """The best value in a state, how many actions have it, and the action if it is just one."""
     values, count = row_of(q, state), learner.action_counts[state]
-    if count < len(values):
+    if learner.gaps and count < len(values):
         return _best_of(values, row_of(learner.menus, state), count)
     if count == USUAL_COUNT:
         return _best_of(values, None, USUAL_COUNT)
@@ -72,6 +74,15 @@ def random_action(learner: Learner, state: int) -> int:
     return nth_action(learner, state, int(learner.random.random() * learner.action_counts[state]))
 
 
+@seldom_called
+def _nth_tie(values: Any, actions: Any, best: float, skip: int) -> int:
+    place = 0
+    for earlier in range(len(actions) - 1):
+        skip -= int(values[actions[earlier]] == best)
+        place += int(skip >= 0)
+    return int(actions[place])
+
+
 @compilable
 def greedy_action(learner: Learner, q: NDArray[np.float64], state: int) -> int:
     """A best action under `q`, drawn evenly from those that tie."""
@@ -81,11 +92,7 @@ def greedy_action(learner: Learner, q: NDArray[np.float64], state: int) -> int:
     skip = int(learner.random.random() * ties)
     if ties == learner.action_counts[state]:  # as everywhere, early in a run
         return nth_action(learner, state, skip)
-    actions, place = actions_of(learner, state), 0
-    for earlier in range(len(actions) - 1):
-        skip -= int(q[state, actions[earlier]] == best)
-        place += int(skip >= 0)
-    return int(actions[place])
+    return _nth_tie(row_of(q, state), actions_of(learner, state), best, skip)
 
 
 @compilable
@@ -97,16 +104,16 @@ def epsilon_greedy(learner: Learner, state: int, epsilon: float) -> int:
     return greedy_action(learner, learner.q, state)
 
 
+# The functions for softmax and UCB are given one state's rows. They compile much sooner so than
+# with the whole learner.
+
+
 @compilable
-def state_visits(learner: Learner, state: int) -> int:
-    """N(s)"""
+def _total(counts: NDArray[np.int64]) -> int:
     total = 0
-    for count in row_of(learner.visits, state):
+    for count in counts:
         total += count
     return total
-
-
-# Softmax
 
 
 @compilable
@@ -117,80 +124,72 @@ def _softmax_weight(gap: float, temperature: float) -> float:
     return math.exp(gap / temperature) if gap > -700 * temperature else 0.0
 
 
-@compilable
-def _softmax_sums(learner: Learner, state: int) -> tuple[float, float, float]:
+@seldom_called
+def _softmax_sums(values: Any, actions: Any, temperature: float) -> tuple[float, float, float]:
     """The best value, the sum of the weights, and the sum of weight × value."""
-    values, actions = row_of(learner.q, state), actions_of(learner, state)
     best, total, weighted = values[actions[0]], 0.0, 0.0
     for action in actions:
         best = max(best, values[action])
     for action in actions:
-        weight = _softmax_weight(values[action] - best, learner.now.exploration)
+        weight = _softmax_weight(values[action] - best, temperature)
         total += weight
         weighted += weight * values[action]
     return best, total, weighted
 
 
-@compilable
-def _softmax_draw(learner: Learner, state: int) -> int:
-    best, total, _ = _softmax_sums(learner, state)
-    luck, actions = learner.random.random() * total, actions_of(learner, state)
-    for action in actions[:-1]:
-        luck -= _softmax_weight(learner.q[state, action] - best, learner.now.exploration)
+@seldom_called
+def _softmax_draw(values: Any, actions: Any, temperature: float, luck: float) -> int:
+    best, total, _ = _softmax_sums(values, actions, temperature)
+    luck *= total
+    for place in range(len(actions) - 1):
+        luck -= _softmax_weight(values[actions[place]] - best, temperature)
         if luck < 0:
-            return int(action)
+            return int(actions[place])
     return int(actions[-1])
 
 
-# Upper confidence bounds
+@compilable
+def _bound(value: float, tries: int, c: float, log_time: float) -> float:
+    return value + c * math.sqrt(log_time / tries) if tries else math.inf
+
+
+@seldom_called
+def _highest_bound(
+    values: Any, visits: Any, actions: Any, c: float, pick: int
+) -> tuple[float, int, int, float]:
+    """The bound, how many actions have it, the one at the place `pick`, and their values' sum."""
+    log_time, highest, ties, picked, total = math.log(_total(visits) + 1), -math.inf, 0, 0, 0.0
+    for action in actions:
+        bound = _bound(values[action], visits[action], c, log_time)
+        if bound > highest:
+            highest, ties, total = bound, 0, 0.0
+        if bound == highest:
+            picked = action if ties == pick else picked
+            ties, total = ties + 1, total + values[action]
+    return highest, ties, int(picked), total
 
 
 @compilable
-def _log_time(learner: Learner, state: int) -> float:
-    return math.log(state_visits(learner, state) + 1)
-
-
-@compilable
-def _bound(learner: Learner, state: int, action: int, log_time: float) -> float:
-    tries = learner.visits[state, action]
-    if tries == 0:
-        return math.inf
-    return float(learner.q[state, action] + learner.now.exploration * math.sqrt(log_time / tries))
+def _by_bounds(learner: Learner, state: int, pick: int) -> tuple[float, int, int, float]:
+    rows = row_of(learner.q, state), row_of(learner.visits, state)
+    return _highest_bound(*rows, actions_of(learner, state), learner.now.exploration, pick)
 
 
 @compilable
 def upper_bound(learner: Learner, state: int, action: int) -> float:
     """Q + c √(ln t / N), which is infinite for an untried action."""
-    return _bound(learner, state, action, _log_time(learner, state))
-
-
-@compilable
-def _highest_bound(learner: Learner, state: int) -> tuple[float, int, int, float]:
-    """The bound, how many actions have it, the first of them, and the sum of their values."""
-    log_time, highest, ties, first, total = _log_time(learner, state), -math.inf, 0, 0, 0.0
-    for action in actions_of(learner, state):
-        bound = _bound(learner, state, action, log_time)
-        if bound > highest or ties == 0:
-            highest, ties, first, total = bound, 1, action, learner.q[state, action]
-        elif bound == highest:
-            ties, total = ties + 1, total + learner.q[state, action]
-    return highest, ties, first, total
-
-
-@compilable
-def _bound_draw(learner: Learner, state: int) -> int:
-    highest, ties, first, _ = _highest_bound(learner, state)
-    if ties > 1:
-        skip, log_time = int(learner.random.random() * ties), _log_time(learner, state)
-        for action in actions_of(learner, state):
-            skip -= int(_bound(learner, state, action, log_time) == highest)
-            if skip < 0:
-                return int(action)
-    return int(first)
+    value, visits = float(learner.q[state, action]), row_of(learner.visits, state)
+    return _bound(value, visits[action], learner.now.exploration, math.log(_total(visits) + 1))
 
 
 # The functions below serve both of an agent's policies. `epsilon` is that of an ε-greedy policy,
 # or ON_POLICY for the behaviour policy, whichever kind that is.
+
+
+@compilable
+def state_visits(learner: Learner, state: int) -> int:
+    """N(s)"""
+    return _total(row_of(learner.visits, state))
 
 
 @compilable
@@ -209,9 +208,13 @@ def _epsilon(learner: Learner, state: int, epsilon: float) -> float:
 @compilable
 def draw_action(learner: Learner, state: int, epsilon: float) -> int:
     if learner.softmax and epsilon == ON_POLICY:
-        return _softmax_draw(learner, state)
+        values, actions = row_of(learner.q, state), actions_of(learner, state)
+        return _softmax_draw(values, actions, learner.now.exploration, learner.random.random())
     if learner.ucb and epsilon == ON_POLICY:
-        return _bound_draw(learner, state)
+        _highest, ties, action, _sum = _by_bounds(learner, state, 0)
+        if ties > 1:
+            action = _by_bounds(learner, state, int(learner.random.random() * ties))[2]
+        return action
     return epsilon_greedy(learner, state, _epsilon(learner, state, epsilon))
 
 
@@ -220,10 +223,11 @@ def probability(learner: Learner, state: int, action: int, epsilon: float) -> fl
     """π(action | state), for an action that the state offers."""
     value = learner.q[state, action]
     if learner.softmax and epsilon == ON_POLICY:
-        best, total, _ = _softmax_sums(learner, state)
+        values, actions = row_of(learner.q, state), actions_of(learner, state)
+        best, total, _ = _softmax_sums(values, actions, learner.now.exploration)
         return _softmax_weight(value - best, learner.now.exploration) / total
     if learner.ucb and epsilon == ON_POLICY:
-        highest, ties, _first, _total = _highest_bound(learner, state)
+        highest, ties, _first, _sum = _by_bounds(learner, state, 0)
         return 1 / ties if upper_bound(learner, state, action) == highest else 0.0
     epsilon = _epsilon(learner, state, epsilon)
     best, ties, _action = find_best(learner, learner.q, state)
@@ -245,21 +249,18 @@ def chance_when_chosen(learner: Learner, step: Step, state: int, action: int) ->
 @compilable
 def expected_value(learner: Learner, state: int, epsilon: float) -> float:
     """Σₐ π(a | state) Q(state, a)"""
+    values = row_of(learner.q, state)
     if learner.softmax and epsilon == ON_POLICY:
-        _, total, weighted = _softmax_sums(learner, state)
+        actions = actions_of(learner, state)
+        _, total, weighted = _softmax_sums(values, actions, learner.now.exploration)
         note(learner, "softmax", weighted, total, weighted / total)
         return weighted / total
     if learner.ucb and epsilon == ON_POLICY:
-        _, ties, _first, total = _highest_bound(learner, state)
+        _, ties, _first, total = _by_bounds(learner, state, 0)
         return float(total / ties)
     epsilon, count, total = _epsilon(learner, state, epsilon), learner.action_counts[state], 0.0
-    values = row_of(learner.q, state)
-    if count < len(values):
-        for action in actions_of(learner, state):
-            total += values[action]
-    else:
-        for value in values:
-            total += value
+    for place in range(count):
+        total += values[nth_action(learner, state, place)]
     best = best_value(learner, state)
     expected = float((1 - epsilon) * best + epsilon / count * total)
     note(learner, "expectation", epsilon, best, count, total, expected)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 # What compiled code calls in each function's place. None is nothing at all.
 SUBSTITUTES: dict[Callable[..., Any], Callable[..., Any] | None] = {}
+NOT_INLINED: set[Callable[..., Any]] = set()
 
 
 class Checked:
@@ -18,6 +19,12 @@ def compilable(function: Function) -> Function:
     """Let compiled code call `function`."""
     SUBSTITUTES.setdefault(function, function)
     return function
+
+
+def seldom_called(function: Function) -> Function:
+    """As `compilable`, but its code is not copied into each caller, whose loop it would clutter."""
+    NOT_INLINED.add(function)
+    return compilable(function)
 
 
 def python_only(function: Function) -> Function:

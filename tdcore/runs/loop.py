@@ -179,8 +179,8 @@ def judge(log: Log, step: Step, regret: float) -> None:
 
 @compilable
 def is_offered(learner: Learner, state: int, action: int) -> bool:
-    if learner.action_counts[state] == learner.q.shape[1]:
-        return 0 <= action < learner.q.shape[1]
+    if not learner.gaps:
+        return bool(0 <= action < learner.action_counts[state])
     found = False
     for each in actions_of(learner, state):
         found |= each == action

@@ -127,9 +127,10 @@ class World(Settings):
     def menus(self) -> NDArray[np.int64]:
         """For the run loop: row s begins with the actions of state s, if it lacks any.
 
-        A last row has every action, in order. Where no state lacks any, that is the only row.
+        A last row has every action, in order. Where no state's have gaps, that is the only row.
         """
-        rows = self.offered[:0] if self.offered.all() else self.offered
+        offered = self.offered
+        rows = offered if (offered[:, 1:] > offered[:, :-1]).any() else offered[:0]
         return np.argsort(~np.vstack([rows, np.ones(self.actions, bool)]), axis=1, kind="stable")
 
     @cached_property

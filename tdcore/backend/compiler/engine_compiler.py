@@ -36,7 +36,8 @@ def _offer(function: Callable[..., Any], substitute: Callable[..., Any], checked
         first = getattr(arguments[0], "instance_class", tuple) if arguments else tuple
         return substitute if checked == issubclass(first, marks.Checked) else None
 
-    overload(function, jit_options=INLINED | {"boundscheck": checked}, strict=False)(choose)
+    options = INLINED | {"boundscheck": checked, "forceinline": function not in marks.NOT_INLINED}
+    overload(function, jit_options=options, strict=False)(choose)
 
 
 def _nothing(*_arguments: Any) -> None:
