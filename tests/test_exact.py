@@ -232,6 +232,8 @@ def test_a_route_takes_slips_only_for_a_policy_that_wants_them(slip):
     assert td.route(worlds.from_text("SFFF\nFFFG", slip=slip), away) == [0, 0]
     careful = worlds.from_text(SMALL_LAKE.layout.rows, slip=slip)
     assert td.route(careful, td.solve(careful, gamma=0.99).policy)[-1] == 15
+    painful = worlds.FourByThree(step_reward=-2)  # where the nearest exit is best, at any price
+    assert td.greedy_route(painful, td.solve(painful, gamma=1).q)[:5] == [8, 9, 10, 11, 7]
 
 
 def test_mistakes_are_greedy_actions_that_are_not_best():

@@ -217,7 +217,7 @@ def test_a_study_stays_whole_whatever_is_done_to_one_of_its_rows():
 
 def test_restart_plays_a_renamed_agent_and_stays_paused(tmp_path, monkeypatch):
     monkeypatch.setattr(experiments, "AGENT_FILES", loaded := [])
-    monkeypatch.setattr("tdlab.playback.edited_agents.AGENT_FILES", loaded)
+    monkeypatch.setattr("tdlab.playback.edited_files.AGENT_FILES", loaded)
     path, text = tmp_path / "mine.py", (ROOT / "examples" / "my_agent.py").read_text()
     path.write_text(text)
     (kind,) = td.load_agents(path).values()

@@ -82,11 +82,12 @@ def _waits_for_slips(outcomes: Outcomes, usable: Any, way: list[int]) -> bool:
         return False
     edges = following[goes_on], np.nonzero(goes_on)[0]
     forward = scipy.sparse.csr_array((chance[goes_on], edges), 2 * (len(chance),))
-    arriving, arrived = (chance * arrives).sum(axis=1), 0.0
+    diving = (chance * (ends & ~usable & (chance > 0.5))).sum(axis=1)  # into some other ending
+    arriving, lead = (chance * arrives).sum(axis=1) - diving, 0.0
     under_way = 1.0 * (np.arange(len(chance)) == way[0])
     for _ in range(min(PATIENCE * len(way), LONGEST_WAIT)):
-        arrived, under_way = arrived + arriving @ under_way, forward @ under_way
-        if arrived > under_way.sum():
+        lead, under_way = lead + arriving @ under_way, forward @ under_way
+        if lead > under_way.sum():
             return True
     return False
 

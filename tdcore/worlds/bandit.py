@@ -54,8 +54,8 @@ class DrawnArms(TabularWorld):
     def __init__(self, bandit: "Bandit", means: NDArray[np.float64]) -> None:
         self.means, self._drifts = means.copy(), bandit.drifts
         table = Table(1.0, 0, self.means, True, [1.0], reward_noise=1.0)
-        names = {"state_names": bandit.state_names, "action_names": bandit.action_names}
-        super().__init__(table, time_limit=1, scene=Bars(), **names)
+        super().__init__(table, time_limit=1, scene=Bars())
+        self.state_names, self.action_names = bandit.state_names, bandit.action_names
 
     @property
     def drifts(self) -> bool:

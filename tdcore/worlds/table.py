@@ -102,7 +102,7 @@ class Table:
         table = cls.__new__(cls)
         possible = given if given.probability.all() else given.only(given.probability != 0)
         table._take(shape, possible, offered, start, names)
-        table.draws = len(table.outcomes.state) > np.count_nonzero(table.offered)
+        table.draws = len(table.outcomes.state) > int(table.offered.sum())
         return table
 
     def _take(
@@ -195,9 +195,10 @@ def _aligned(**given: ArrayLike) -> tuple[tuple[int, ...], list[NDArray[Any]]]:
 
 def _first_actions(shape: tuple[int, ...], counts: ArrayLike | None) -> NDArray[np.bool_]:
     states, actions = shape
-    if np.shape(counts) not in ((), (states,)):
+    counts = np.asarray(actions if counts is None else counts)
+    if counts.shape not in ((), (states,)):
         raise ValueError(f"action_counts must be one number, or one for each of {states} states")
-    counts = np.broadcast_to(actions if counts is None else counts, states)
+    counts = np.broadcast_to(counts, states)
     for state in np.flatnonzero(~_is_index(counts - 1, actions))[:1]:
         raise ValueError(f"state {state}: an action count is out of range")
     return np.arange(actions) < counts[:, None]

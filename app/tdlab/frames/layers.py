@@ -87,7 +87,9 @@ def _rewards(
     fields = []
     for lane in lanes:
         offered = lane.world.offered
-        paid = lane.world.table.expected_reward if lane.has_table else np.full(offered.shape, np.nan)
+        paid = (
+            lane.world.table.expected_reward if lane.has_table else np.full(offered.shape, np.nan)
+        )
         best = best_values(paid, offered)
         best = best if lane.world.grid else where_acting(lane, best)
         fields.append(Field(best, where_acting(lane, paid) if by_action else None))

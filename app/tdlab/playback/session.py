@@ -11,7 +11,7 @@ from tdcore.settings import Settings
 from tdcore.worlds import World
 from tdlab import limits, materials
 from tdlab.display import Display
-from tdlab.playback import adjusting, edited_agents
+from tdlab.playback import adjusting, edited_files
 from tdlab.playback.drafts import Drafts, is_users_own
 from tdlab.playback.history import History
 from tdlab.playback.player import Player, Progress, Stage
@@ -205,14 +205,14 @@ class Session:
 
     def restart(self) -> None:
         """From the first step, with the settings that hold now and any edits to agents' files."""
-        if edited_agents.all_loaded():
+        if edited_files.all_loaded():
             self._restart()
         else:
-            edited_agents.load_again(lambda: self._post(self._restart), self.player.fail)
+            edited_files.load_again(lambda: self._post(self._restart), self.player.fail)
 
     def _restart(self) -> None:
         old = self.work
-        experiment, remark = edited_agents.brought_up_to_date(old.current)
+        experiment, remark = edited_files.brought_up_to_date(old.current)
         new = replace(old, experiment=experiment, position=0, furthest=0)
         if experiment == old.experiment:
             self.history.amend(new)

@@ -1,5 +1,7 @@
 """Colours. Orange against blue stays distinct under the common kinds of colour blindness."""
 
+from collections.abc import Sequence
+
 from bokeh.palettes import interp_palette
 
 BLUE, ORANGE, PURPLE = "#2b8cc4", "#d9780f", "#9a63c7"
@@ -46,3 +48,15 @@ def wall(dark: bool) -> str:
 def sequential(dark: bool) -> list[str]:
     """From little to much."""
     return list(interp_palette(("#2c2a33", "#8b5cc4") if dark else ("#efeaf5", "#b48ae0"), 255))
+
+
+def of_actions(count: int, quantities: Sequence[float] | None) -> list[str]:
+    """Quantities run from purple through grey, at 0, to green: no value has those colours.
+
+    Other actions have pale colours, on which their names can be read.
+    """
+    if quantities is None:
+        return [interp_palette((each, "#ffffff"), 3)[1] for each in distinct(count + 3)[3:]]
+    shades = interp_palette(("#9a3fd0", "#c8c8cc", "#0a9447"), 101)
+    reach = max(map(abs, quantities)) or 1
+    return [shades[round(50 + 50 * each / reach)] for each in quantities]

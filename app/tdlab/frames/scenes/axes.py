@@ -1,7 +1,6 @@
 """States with one or two coordinates: their values, the policy and the latest paths."""
 
 import numpy as np
-from bokeh.palettes import interp_palette
 
 from tdcore.explaining.calculation import number
 from tdcore.worlds.scenes import Axes
@@ -36,7 +35,10 @@ class AxesEncoder(Encoder):
         on_a_line = self.shows_true_values = len(axes.axes) == 1
         self.keeps_still = not on_a_line
         learns, names = lane.visits is not None, _action_names(lane, axes)
-        colours, judging = _action_colours(axes, len(names)), judging_legend(moment, "bestSquare")
+        colours, judging = (
+            palette.of_actions(len(names), axes.action_values),
+            judging_legend(moment, "bestSquare"),
+        )
         keyed = np.unique(np.linspace(0, len(names) - 1, MOST_KEYS).round().astype(int)).tolist()
         has_policy = lane.world.actions > 1 and any(each.knows_policy for each in moment.lanes)
         with_best = judging.pop("bestSquare") and lane.world.actions > 1
@@ -95,15 +97,3 @@ def _action_names(lane: Lane, axes: Axes) -> list[str]:
         return list(map(number, axes.action_values))
     offering = world.offered.argmax(axis=0).tolist()
     return [world.action_name(state, action) for action, state in enumerate(offering)]
-
-
-def _action_colours(axes: Axes, count: int) -> list[str]:
-    """Quantities run from purple through grey, at 0, to green: no value has those colours.
-
-    Other actions have pale colours, on which their names can be read.
-    """
-    if axes.action_values is None:
-        return [interp_palette((each, "#ffffff"), 3)[1] for each in palette.distinct(count + 3)[3:]]
-    shades = interp_palette(("#9a3fd0", "#c8c8cc", "#0a9447"), 101)
-    values = np.asarray(axes.action_values, float)
-    return [shades[round(50 + 50 * each)] for each in values / (np.abs(values).max() or 1)]
