@@ -22,6 +22,7 @@ bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/studies.py
 	$(BIN)/python benchmarks/routes.py
 	$(BIN)/python benchmarks/solving.py
+	$(BIN)/python benchmarks/problems.py
 	$(BIN)/python benchmarks/features.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/page.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/classroom.py

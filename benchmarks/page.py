@@ -19,6 +19,7 @@ from tdlab import materials
 
 SECONDS = 6
 REPEATS = 5
+STRIDES = ("walk", 1), ("leap", 37)
 
 # Notes the time of each animation frame in which an element's text has changed.
 WATCH = """element => {
@@ -99,6 +100,35 @@ def painting(browser, server):
             f"painted frames, {width}×{height}",
             f"{ours:.0f} a second; DynamicMap {theirs:.1f}; {ours / theirs:.1f}×",
         )
+
+
+def scenes(browser, server):
+    worlds, learner = td.worlds, td.agents.QLearning(alpha=0.1, epsilon=0.1)
+    rows = [(f"s{n}", a, f"s{(n + by) % 5000}", 1, n % 7) for n in range(5000) for a, by in STRIDES]
+    cases = {
+        "graph, the student": worlds.StudentMDP(),
+        "graph, a forest of 30": worlds.Forest(ages=30),
+        "axes, the gambler": worlds.Gambler(),
+        "axes, the car rental": worlds.CarRental(),
+        "axes, blackjack": worlds.Blackjack(),
+        "bars, 10 arms": worlds.Bandit(),
+        "bars, 200 drifting arms": worlds.Bandit(arms=200, drift=0.01),
+        "list, 5,000 states": worlds.as_problem(worlds.from_transitions(rows)),
+        "list, a forest of 100,000": worlds.Forest(ages=100_000),
+        "the racetrack": worlds.Racetrack(),
+    }
+    display = {"interval": 10, "layer": "learned", "routes": True, "mistakes": True}
+    for name, world in cases.items():
+        settings, rates = td.RunSettings(gamma=0.9, episodes=10**6, horizon=100), []
+        for rivals in ((), (learner.replace(epsilon=0.3),)):
+            experiment = td.Experiment(world, learner, settings, rivals=rivals)
+            link = td.Document(experiment, display=display).fragment()
+            tab = Tab(browser, f"{server.url}#{link}")
+            tab.wait_for(r"Playing.* [1-9]")
+            tab.page.wait_for_timeout(3000)
+            rates.append(frame_rate(tab.page, tab.status, 4))
+            tab.close()
+        report(name, f"{rates[0]:.0f} frames a second; in a race of two, {rates[1]:.0f}")
 
 
 def live_truth(browser, server):
@@ -300,6 +330,7 @@ def first_uses(browser, _):
 
 MEASURES = [
     painting,
+    scenes,
     live_truth,
     fast_pace,
     pausing,

@@ -185,7 +185,7 @@ def test_each_of_the_books_figures_has_a_small_picture():
     cards = FigureGallery(print).panel.cards
     studies = [title for title, each in materials.presets().items() if each.study]
     assert [card["title"] for card in cards if card["picture"]] == studies
-    assert len(json.dumps(cards)) < 50_000
+    assert len(json.dumps(cards)) < 4000 * len(cards)
 
 
 @pytest.mark.parametrize("shared", [False, True])

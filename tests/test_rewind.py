@@ -228,7 +228,7 @@ def test_painting():
     assert drawn.map == "SH.\n...\n..G"
     assert worlds.paint(drawn, [(0, 2), (1, 2)], "start").map == "SH.\n...\nSSG"
     paid = worlds.paint(worlds.paint(drawn, [(0, 1), (1, 1)], 3), [(1, 1)], 0)
-    assert (paid.cell_rewards, paid.table.expected_reward[0, DOWN]) == ("0 1 3.0", 2)
+    assert (paid.cell_rewards, paid.table.outcomes_of(0, DOWN).reward[0]) == ("0 1 3.0", 2)
     assert (
         worlds.from_text("SG", cell_rewards="\n(1, 0): −2\n").table.expected_reward[0, RIGHT] == -1
     )

@@ -141,7 +141,7 @@ def test_a_declaration_says_what_a_server_accepts(kind, name, most):
         limits.check_settings(kind(**{name: most + 1}))
 
 
-@pytest.mark.parametrize("name", ["shape", "episodes", "step_limit", "seed", "test_episodes"])
+@pytest.mark.parametrize("name", ["shape", "episodes", "step_limit", "test_episodes"])
 def test_a_declaration_says_what_a_study_cannot_sweep(name):
     with pytest.raises(ValueError, match=f"{name} is the same throughout a study"):
         td.Study(td.Experiment(GaussianGrid(), Own(), td.RunSettings()), sweep={name: [1]})

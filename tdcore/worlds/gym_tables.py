@@ -77,7 +77,8 @@ def read_table(
             theirs = survey.masks.legal(state) if known else _listed_actions(listed, state, actions)
             ours = survey.masks.as_ours(theirs)
         for our, their in zip(ours, theirs, strict=True):
-            blocks.append(_rows(listed, state, their))
+            rows = _rows(listed, state, their)
+            blocks.append(rows if len(rows) else np.zeros((1, 4)))  # refused, and not barred
             pairs += [(state, our)] * len(blocks[-1])
     where, outcomes = np.array(pairs, int).reshape(-1, 2).T, np.concatenate(blocks).T
     probability, next_state, reward, terminated = outcomes.copy()

@@ -19,10 +19,10 @@ Names = tuple[Sequence[Any] | None, Sequence[Any] | None]  # of the states, and 
 class Outcomes(NamedTuple):
     """An entry for each outcome."""
 
-    state: NDArray[np.int64]
-    action: NDArray[np.int64]
+    state: NDArray[Any]
+    action: NDArray[Any]
     probability: NDArray[np.float64]
-    next_state: NDArray[np.int64]
+    next_state: NDArray[Any]
     reward: NDArray[np.float64]
     terminated: NDArray[np.bool_]
     noise: NDArray[np.float64]  # the standard deviation of normal noise added to the reward
@@ -96,7 +96,7 @@ class Table:
         for noun, numbers, count in zip(("state", "action"), given, shape, strict=False):
             if not _is_index(numbers, count).all():
                 raise ValueError(f"each {noun} must be a whole number from 0 to {count - 1}")
-        given = given._replace(state=_as(given.state, np.int64), action=_as(given.action, np.int64))
+        given = given._replace(state=_as(given.state, np.int32), action=_as(given.action, np.int32))
         offered = np.zeros(shape, bool)
         offered[given.state, given.action] = True
         table = cls.__new__(cls)
@@ -123,7 +123,9 @@ class Table:
         pairs = given.state * self.actions + given.action
         if (pairs[1:] < pairs[:-1]).any():
             given, pairs = given.only(np.argsort(pairs, kind="stable")), np.sort(pairs)
-        kinds = np.int64, np.int64, float, np.int64, float, bool, float
+        if not given.noise.any():
+            given = given._replace(noise=np.broadcast_to(0.0, len(pairs)))
+        kinds = np.int32, np.int32, float, np.int32, float, bool, float
         self.outcomes, self.offered = Outcomes._make(map(_as, given, kinds)), offered
         self.firsts = np.searchsorted(pairs, np.arange(offered.size + 1))  # of each pair's outcomes
 

@@ -4,14 +4,17 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import loky
 
 import tdcore as td
 from tdcore.backend.kernels import Kernel
 from tdlab import materials
 
 
-def compile_all() -> Iterator[str]:
+def _solvers() -> None:
     world = td.worlds.GaussianGrid()
     Kernel.always_compiled = True
     td.solve(world)
@@ -19,14 +22,29 @@ def compile_all() -> Iterator[str]:
     td.solve(td.worlds.Cliff(), gamma=1)
     list(td.planning.ValueIteration(most_sweeps=1).sweeps(world))
     td.study(world, [td.agents.Sarsa()], episodes=1, runs=1, workers=1)
-    yield "the solvers"
+
+
+def _jobs() -> dict[str, Callable[[], object]]:
+    """By title. A bandit, UCB and shared experience each have loops of their own."""
+    jobs: dict[str, Callable[[], object]] = {"the solvers": _solvers}
     for kind in td.agents.AGENTS.values():
-        td.Run(world, kind(), compiled=True)
-        yield kind.title
+        jobs[kind.title] = partial(td.Run, td.worlds.GaussianGrid(), kind(), compiled=True)
     for title, document in materials.presets().items():
-        if document.experiment.same_experience:
-            document.experiment.race(compiled=True)
-            yield title
+        experiment = document.experiment
+        if experiment.same_experience or (experiment.world.dynamics.drawn and not document.study):
+            jobs[title] = partial(experiment.race, compiled=True)
+    return jobs
+
+
+def _do(title: str) -> str:
+    _jobs()[title]()
+    return title
+
+
+def compile_all() -> Iterator[str]:
+    """On every core. Gives each job's title when it is done."""
+    with loky.ProcessPoolExecutor(loky.cpu_count()) as pool:
+        yield from pool.map(_do, _jobs())
 
 
 def _leave_with_parent() -> None:
@@ -41,4 +59,5 @@ def when_idle() -> None:
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(19)
-    list(compile_all())
+    for job in _jobs().values():
+        job()
