@@ -7,11 +7,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from tdcore.agents.prediction import NAMED_POLICIES, Policy, policy_of
+from tdcore.agents.prediction import NAMED_POLICIES, Policy
 from tdcore.backend.stopping import stop_point
 from tdcore.exact.endings import head_for_ending, resting_actions
 from tdcore.exact.model import Mask, Model, Values
-from tdcore.exact.solver import TIE, Question, evaluate
+from tdcore.exact.solver import TIE, Question, evaluate, policy_of
 from tdcore.exact.sweeps import sweep_once
 from tdcore.learner import DIVERGENCE
 from tdcore.settings import Integer, Number, Settings, Switch

@@ -11,7 +11,7 @@ from small_worlds import bandit, chain, deterministic, random_world
 from tdcore import agents
 from tdcore.agents import AGENTS
 from tdcore.agents.monte_carlo import WholeEpisodes
-from tdcore.agents.prediction import policy_of
+from tdcore.exact.solver import policy_of
 from tdcore.schedules import Exponential, Harmonic, InverseCount, Linear, StateCount
 from textbook import Textbook
 

@@ -102,7 +102,9 @@ def test_every_preset_plays_to_a_successful_end(title):
     preset, hopeless = PRESETS[title], "moat that" in title or "diverges" in title
     drifts, mixed = preset.experiment.world.drifts, preset.experiment.planner and preset.study
     with Viewer(preset.experiment, **preset.display | {"pace": "fast"}) as viewer:
-        frame = viewer.until(lambda f: f.picture["state"] != "Playing" and (f.charts.keys or drifts))
+        frame = viewer.until(
+            lambda f: f.picture["state"] != "Playing" and (f.charts.keys or drifts)
+        )
     assert bool(frame.picture["notes"]) == bool(hopeless or mixed)
     assert (frame.picture["state"] == "Stopped") == ("diverges" in title)
     assert all(np.isfinite(chart_range(chart)).all() for chart in frame.charts.charts)

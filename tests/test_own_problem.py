@@ -1,6 +1,7 @@
 """Tables of transitions as people type them and spreadsheets save them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -43,6 +44,10 @@ FORMS = {
     "margin": "".join(f",{line},\n" for line in BODY.replace("-", "−").splitlines()),
     "merged cells": MERGED,
     "costs": COSTS,
+    "states as headings": HEADER
+    + "\nhigh,,,,\n"
+    + BODY.replace("\nlow,search,low", "\nlow,,,,\n,search,low").replace("\nlow,w", "\n,w"),
+    "accounts": ROBOT.replace(",5\n", ", $5.00 \n").replace(",0\n", ", $-  \n"),
 }
 
 
@@ -80,8 +85,11 @@ def test_numbers(typed, value):
         (ROBOT.replace(",-3", ","), "line 6: the reward is missing"),
         (ROBOT.replace("-3", "1/0"), "line 6: .* not a finite number"),
         (ROBOT.replace("-3", "1½"), "line 6: .* not a number"),
-        (ROBOT.replace("-3", '"1,500"'), "could be 1500 or 1.5000"),
-        (FORMS["European"].replace("-3", "1.500"), "could be 1500 or 1.5000"),
+        (ROBOT.replace("-3", '"1,500"'), "could be 1500 or 1.5:"),
+        ("a;go;b;1;1.500", "could be 1500 or 1.5:"),
+        ("a;go;b;1;1,125", "could be 1125 or 1.1250:"),
+        ("a\tgo\tb\t1\t1.500 €", "could be 1500 or 1.5:"),
+        (FORMS["European"].replace("-3", "1.500"), "could be 1500 or 1.5:"),
         (ROBOT.replace("reward", "points"), "line 1: no column is called 'reward'"),
         (ROBOT.replace("reward", "reward,cost"), "two columns give the reward"),
         (ROBOT.replace("recharge,high", "recharge,High"), "'High' has no rows, but 'high' has"),
@@ -109,10 +117,25 @@ def test_a_file_in_another_encoding_is_refused(tmp_path):
         "a b 1 2\nb a 1/2 0\nb end 1/2 4",
         "state,action,next,p,r\na,,b,1,2\nb,,a,.5,0\nb,,end,.5,4\nend,,,,",
         "state,next,p,r,done\na,b,1,2,no\nb,a,.5,0,FALSE\nb,b,.5,4,TRUE",
+        "state,next,p,r,is_terminal\na,b,1,2,0\nb,a,.5,0,0\nb,b,.5,4,1",
+        "state,next,p,r\n1,2.0,1,2\n2,1.0,.5,0\n2,3.0,.5,4",
     ],
 )
 def test_a_reward_process_needs_no_action(text):
     assert_allclose(td.solve(OwnProblem(text), gamma=1).v[:2], [8, 6])
+
+
+def test_a_data_frame_gives_its_rows():
+    frame = pd.DataFrame([(1, 2, 1, 2), (2, 1, 0.5, 0), (2, 3, 0.5, 4)], columns=list("snpr"))
+    assert_allclose(td.solve(worlds.from_transitions(frame), gamma=1).v, [8, 6, 0])
+
+
+def test_a_policy_is_named_or_numbered():
+    robot = OwnProblem(ROBOT)
+    assert_allclose(td.evaluate(robot, "optimal", gamma=0.9).v, [42.3729, 38.1356], atol=1e-4)
+    assert_allclose(td.evaluate(robot, "example").v, td.evaluate(robot).v)
+    with pytest.raises(ValueError, match="by number"):
+        td.evaluate(robot, ["search", "recharge"])
 
 
 def test_an_accent_is_one_letter_however_it_is_stored():

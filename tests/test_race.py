@@ -55,6 +55,31 @@ def test_the_same_experience_is_the_leaders(leader):
     assert {run.episode for run in race.finish().runs} == {65}
 
 
+SAMPLER = agents.OffPolicyMonteCarloPrediction
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        [agents.QLearning(epsilon=0.1), agents.OffPolicyMonteCarlo(epsilon=0.1)],
+        [agents.RandomWalker(), agents.QSigma(target_epsilon=0)],
+        [SAMPLER(policy="optimal", behaviour_epsilon=0.2), SAMPLER(policy="optimal")],
+    ],
+)
+def test_ratios_are_not_taken_against_a_policy_that_did_not_act(field):
+    with pytest.raises(ValueError, match="divides by its own chance"):
+        td.Race(random_world(2), field, same_experience=True)
+    with pytest.raises(ValueError, match="divides by its own chance"):
+        td.Experiment(random_world(2), field[0], td.RunSettings(), (), (field[1],), True)
+
+
+def test_a_sampler_follows_a_leader_that_acts_as_it_would():
+    world = td.worlds.from_transitions([("a", "x", "end", 1, 3), ("a", "y", "end", 1, 1)])
+    field = [agents.QLearning(epsilon=1), SAMPLER(policy="optimal", sampling="ordinary")]
+    leader, pupil = td.Race(world, field, same_experience=True, episodes=50).finish().runs
+    assert pupil.v[0] == pytest.approx(3 * 2 * leader.visits[0, 0] / 50)
+
+
 PAIR = [agents.QLearning(alpha=0.5), agents.Sarsa(alpha=0.5)]
 SAVED = (ROOT / "tests" / "samples" / "format-1-races.jsonl").read_text().splitlines()
 

@@ -159,6 +159,17 @@ class Agent(Settings):
         """Whether V is the target policy's value, rather than the behaviour policy's."""
         return False
 
+    @property
+    def fixed_behaviour(self) -> Any:
+        """Equal for two agents only if they act alike. None if that depends on what they learn."""
+        random = self.schedules().get("epsilon") == Constant(1) and not self.has_own_policy
+        return "random" if random else None
+
+    @property
+    def needs_own_behaviour(self) -> bool:
+        """Whether it divides by its own b(A|S), so that another policy's steps would mislead it."""
+        return False
+
     def schedules(self) -> dict[str, Schedule]:
         """`alpha`, and `epsilon`, `temperature` or `ucb` if the agent explores."""
         raise NotImplementedError

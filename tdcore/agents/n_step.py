@@ -218,6 +218,10 @@ class QSigma(NStep, TwoPolicyAgent):
         doc="How far a target follows the action that was taken, rather than the expectation.",
     )
 
+    @property
+    def needs_own_behaviour(self) -> bool:
+        return bool(self.sigma) and self.target != ON_POLICY
+
     @staticmethod
     def learn(learner: Learner, step: Step) -> None:
         end = remember(learner, step)

@@ -32,6 +32,10 @@ class ImportanceSampling(WholeEpisodes):
         doc="Divide the sum of ρ G by the sum of the ratios ρ, or by the number of returns.",
     )
 
+    @property
+    def needs_own_behaviour(self) -> bool:
+        return True
+
     def new_memory(self, world: World, horizon: int) -> Diary:
         diary = super().new_memory(world, horizon)
         first = 0.0 if self.averages else 1.0  # a sum of ratios, or their mean
@@ -121,6 +125,12 @@ class OffPolicyMonteCarloPrediction(ImportanceSampling, PredictionAgent):
         label="Behaviour ε",
         doc="The chance of acting at random instead of by the policy that is being evaluated.",
     )
+
+    @property
+    def fixed_behaviour(self) -> Any:
+        if self.behaviour_epsilon == 1 or self.policy == "random":
+            return "random"
+        return self.policy, self.behaviour_epsilon
 
     def behaviour(
         self, policy: NDArray[np.float64], offered: NDArray[np.bool_]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tdcore.agents.base import Agent, step_size
 from tdcore.backend.marks import compilable, row_of
-from tdcore.exact.solver import Question, answer, policy_table
+from tdcore.exact.solver import policy_of
 from tdcore.learner import Learner
 from tdcore.policies import actions_of, nth_action
 from tdcore.schedules import Harmonic, Schedule
@@ -36,19 +36,6 @@ class Policy(Choice):
         if table.ndim not in (1, 2):
             raise ValueError
         return tuple(map(tuple, table.tolist()) if table.ndim == 2 else table.tolist())
-
-
-def policy_of(
-    world: World, gamma: float, policy: Any, check_ties: bool = True
-) -> NDArray[np.float64]:
-    """π(a|s), from the value of a `Policy` setting."""
-    if policy == "optimal":
-        return answer(world, Question(gamma=gamma), check_ties).probabilities
-    if policy == "first-action":
-        policy = world.offered.argmax(axis=1)
-    elif policy == "example":
-        policy = "random" if world.example_policy is None else world.example_policy
-    return policy_table(world, policy)
 
 
 @compilable
@@ -116,6 +103,10 @@ class PredictionAgent(Agent):
 
     def schedules(self) -> dict[str, Schedule]:
         return {"alpha": self.alpha}
+
+    @property
+    def fixed_behaviour(self) -> Any:
+        return None if self.has_own_policy else self.policy
 
     def fixed_policy(self, world: World, gamma: float) -> NDArray[np.float64]:
         return policy_of(world, gamma, self.policy, self.check_ties)

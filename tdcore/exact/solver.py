@@ -89,9 +89,9 @@ def answer(world: World, question: Question, check_ties: bool = True) -> Solutio
 def evaluate(
     world: World, policy: Any = "random", *, gamma: float = 0.99, horizon: int | None = None
 ) -> Solution:
-    """The values of a policy: "random", an action for each state, or a table of π(a|s)."""
+    """The values of a policy: "random", "example", an action for each state, or π(a|s)."""
     question = Question(gamma=gamma, horizon=horizon)
-    model, probabilities = Model.of(world.table), policy_table(world, policy)
+    model, probabilities = Model.of(world.table), policy_of(world, gamma, policy)
     found = _values_in(world, model.under(probabilities), question)
     q = _action_values(model, found.v_next, gamma)
     favoured, best = probabilities.argmax(axis=1), best_actions(model, q)
@@ -113,12 +113,26 @@ def cut_off_chance(model: Model, policy: Values, horizon: int) -> float:
     return 1 - start_value(paid_to_end, policy, 1.0, horizon)
 
 
+def policy_of(world: World, gamma: float, policy: Any, check_ties: bool = True) -> Values:
+    """π(a|s), from a policy's name or table."""
+    name = policy if isinstance(policy, str) else ""
+    if name == "optimal":
+        return answer(world, Question(gamma=gamma), check_ties).probabilities
+    if name == "first-action":
+        policy = world.offered.argmax(axis=1)
+    elif name == "example":
+        policy = "random" if world.example_policy is None else world.example_policy
+    return policy_table(world, policy)
+
+
 def policy_table(world: World, policy: Any = "random") -> Values:
     """π(a|s), checked."""
     offered = world.offered
     if isinstance(policy, str) and policy == "random":
         return offered / offered.sum(axis=1, keepdims=True)
     table = np.asarray(policy)
+    if table.ndim and table.dtype.kind == "U":
+        raise ValueError("a policy gives actions by number, which is their place in action_names")
     if table.shape == (world.states,):
         table = table[:, None] == np.arange(world.actions)
     if table.shape != offered.shape:

@@ -13,7 +13,7 @@ from tdcore.experiments.user_files import UserFile, defined_in, load_file
 from tdcore.planning import PLANNERS, Planner
 from tdcore.runs.events import STEP_OF, Action, Change, Event, Script
 from tdcore.runs.machine import RunSettings
-from tdcore.runs.race import Race
+from tdcore.runs.race import Race, check_sharing
 from tdcore.runs.run import Run, check_change
 from tdcore.settings import look_up
 from tdcore.worlds import World
@@ -46,6 +46,8 @@ class Experiment:
             raise ValueError("a planner has no episodes, so it cannot be changed midway")
         if self.rivals and self.events:
             raise ValueError("a race cannot have changes or given actions")
+        if self.same_experience and not self.planner:
+            check_sharing(self.agents)
 
     @classmethod
     def of(cls, run: Run) -> Self:

@@ -15,6 +15,17 @@ from tdcore.runs.timeline import BURST_SECONDS
 from tdcore.worlds import World
 
 
+def check_sharing(agents: Sequence[Agent]) -> None:
+    leader, *pupils = agents
+    for pupil in pupils:
+        alike = leader.fixed_behaviour and leader.fixed_behaviour == pupil.fixed_behaviour
+        if pupil.needs_own_behaviour and not alike:
+            raise ValueError(
+                f"{pupil.title} divides by its own chance of each action, so it can have the same "
+                "experience only if it comes first, or if both act by one fixed policy, as at ε = 1"
+            )
+
+
 class Race:
     """`runs` holds a run for each agent. The other options and settings are those of `Run`.
 
@@ -32,6 +43,8 @@ class Race:
     ) -> None:
         if not agents:
             raise ValueError("a race needs at least one agent")
+        if same_experience:
+            check_sharing(agents)
         leader = Run(world, agents[0], compiled=compiled, **settings)
         self.same_experience, self._burst = same_experience, 1
         self._tape = tape.Tape(leader.timeline, compiled) if same_experience else None

@@ -14,12 +14,13 @@ from typing import NamedTuple
 from tdcore.backend.stopping import stop_point
 from tdcore.worlds.assembly import ONLY_ACTION
 from tdcore.worlds.transitions import Row
-from tdcore.worlds.typed_numbers import DECIMAL_COMMA, read_number
+from tdcore.worlds.typed_numbers import decimal_mark, read_number
 
 SEPARATORS = "\t;,|"  # spaces are tried only if none of these makes a table
 SAMPLE = 60  # the rows that show which separator is meant, and in which a header may stand
 LONGEST_NAME = 100
 COMMENT = re.compile(r"\s*#(?!\d)")  # but #1 is a name
+FLOATED = re.compile(r"(-?\d+)[.,]0")
 HEADINGS = {
     "state": "state s st from fromstate currentstate current source origin startstate",
     "action": "action a at act decision choice move",
@@ -28,7 +29,7 @@ HEADINGS = {
     "probability": "probability prob p pr chance transitionprobability",
     "reward": "reward r rt+1 rewards payoff expectedreward immediatereward",
     "cost": "cost",
-    "ends": "ends done terminal terminated",
+    "ends": "ends done terminal terminated isdone isterminal isterminated isend",
 }
 COLUMN_OF = {word: column for column, words in HEADINGS.items() for word in words.split()}
 USUAL_ORDER = ("state", "action", "next state", "probability", "reward")
@@ -55,28 +56,30 @@ class Reading(NamedTuple):
 
 def read_rows(text: str) -> Reading:
     text = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
-    lines = list(_lines(text, _separator(text)))
-    columns, body, notes = _layout(lines)
+    separator = _separator(text)
+    columns, body, notes = _layout(list(_lines(text, separator)))
     numbers = [
         place for name, place in columns.items() if name in ("probability", "reward", "cost")
     ]
-    commas = any(DECIMAL_COMMA.search(cell) for x in body for cell in _at(x, numbers))
+    decimal = decimal_mark((cell for x in body for cell in _at(x, numbers)), separator == ";")
 
     rows: list[Row] = []
-    listed_alone = []
+    listed_alone, above = [], ("", "")
     for line in body:
         stop_point()
         cells = dict(zip(columns, _at(line, columns.values()), strict=True))
         if line.filled == [cells["state"]]:
             listed_alone.append(line)
+            above = cells["state"], ""
         elif _header(line) != columns:  # as between two tables that were pasted together
             try:
-                rows.append(_row(cells, rows[-1] if rows else None, commas))
+                rows.append(_row(cells, above, decimal))
             except ValueError as error:
                 raise line.error(error) from None
-    reached = {row.next_state for row in rows}
+            above = rows[-1][:2]
+    states = {name for row in rows for name in (row.state, row.next_state)}
     for line in listed_alone:
-        if line.filled[0] not in reached:
+        if line.filled[0] not in states:
             raise line.error(
                 f"{reprlib.repr(line.filled[0])} is not a row of {', '.join(columns)}. "
                 "Begin a comment with #"
@@ -85,7 +88,21 @@ def read_rows(text: str) -> Reading:
         rows = [row._replace(action=ONLY_ACTION) for row in rows]
     elif unnamed:
         raise ValueError(f"state {unnamed[0].state!r} has a row with no action")
-    return Reading(rows, notes)
+    return Reading(_spelt_alike(rows, states), notes)
+
+
+def _spelt_alike(rows: list[Row], states: set[str]) -> list[Row]:
+    """pandas writes 1.0 for 1 in a column that it holds as floats."""
+    whole = {name: found[1] for name in states if (found := FLOATED.fullmatch(name))}
+    if states.isdisjoint(whole.values()):
+        return rows
+    return [
+        row._replace(
+            state=whole.get(row.state, row.state),
+            next_state=whole.get(row.next_state, row.next_state),
+        )
+        for row in rows
+    ]
 
 
 # Lines and cells
@@ -212,23 +229,23 @@ def _usual_columns(body: list[Line]) -> dict[str, int]:
     return dict(zip(names, places, strict=True))
 
 
-def _row(cells: dict[str, str], above: Row | None, commas: bool) -> Row:
+def _row(cells: dict[str, str], above: tuple[str, str], decimal: str) -> Row:
     """An empty state or action repeats the one above, as merged cells are saved so."""
-    state, action = cells["state"] or (above.state if above else ""), cells.get("action", "")
-    if above and not cells["state"]:
-        action = action or above.action
+    state, action = cells["state"], cells.get("action", "")
+    if not state:
+        state, action = above[0], action or above[1]
     for noun, name in (("state", state), ("next state", cells["next state"])):
         if not name:
             raise ValueError(f"the {noun} is missing")
     if max(map(len, (state, action, cells["next state"]))) > LONGEST_NAME:
         raise ValueError(f"a name has over {LONGEST_NAME} characters. Is a quote left open?")
 
-    probability = read_number(cells.get("probability", "1"), "probability", commas)
+    probability = read_number(cells.get("probability", "1"), "probability", decimal)
     if not 0 <= probability <= 1:
         advice = f". For a percentage, write {probability:g}%" if 1 < probability <= 100 else ""
         raise ValueError(f"the probability must be from 0 to 1, not {probability:.10g}{advice}")
     paid = "reward" if "reward" in cells else "cost"
-    amount = read_number(cells[paid], paid, commas)
+    amount = read_number(cells[paid], paid, decimal)
     if (ends := cells.get("ends", "").lower()) not in YES + NO:
         raise ValueError(f"whether the episode ends must be yes or no, not {reprlib.repr(ends)}")
     reward = amount if paid == "reward" else 0 - amount

@@ -89,7 +89,7 @@ def _row(given: Sequence[Any], width: int) -> Row:
 
 
 def from_transitions(rows: Iterable[Any], start: Any = None, goals: Any = None) -> TabularWorld:
-    """The world of these (state, action, next state, probability, reward) rows.
+    """The world of (state, action, next state, probability, reward) rows, or of a DataFrame.
 
     A Markov reward process leaves out the action. A state has only the actions that it has rows
     for, and is terminal if it has none or only loops to itself for 0. `world.state_names` and
@@ -100,6 +100,8 @@ def from_transitions(rows: Iterable[Any], start: Any = None, goals: Any = None) 
     """
     read: list[Row] = []
     width = 0
+    if hasattr(rows, "itertuples"):  # a DataFrame, which would give its headings
+        rows = rows.itertuples(index=False, name=None)
     for place, given in enumerate(rows, 1):
         is_row = isinstance(given, Iterable) and not isinstance(given, str | dict)
         cells = tuple(given) if is_row else ()
