@@ -120,7 +120,8 @@ def test_tabs_share_their_workers_and_a_slow_study_leaves_one_free(open_tab, ser
 
     def workers():
         family = psutil.Process(server.process.pid).children()
-        return [each for each in family if "LokyProcess" in " ".join(each.cmdline())]
+        commands = {each: each.as_dict(["cmdline"], ad_value=[])["cmdline"] for each in family}
+        return [each for each in family if "LokyProcess" in " ".join(commands[each])]
 
     world, planner = td.worlds.Cliff(), td.agents.DynaQ(planning_steps=200)
     slow, quick = open_tab(), open_tab()

@@ -144,10 +144,10 @@ def test_a_card_opens_a_study_whose_plots_fit(browser, tmp_path):
         tab = Tab(browser, server.url, viewport=PHONE).wait_until_moving()
         tab.open_tab("Study")
         cards, plots = tab.page.locator(".card"), tab.page.locator(".study-results .bk-Figure")
-        expect(cards).to_have_count(13)
+        expect(cards).to_have_count(22)
         expect(cards.last).to_have_text("<i>Mine</i><b>Look</b>")
         drawn = cards.locator("img").evaluate_all("all => all.map(e => e.naturalWidth > 0)")
-        assert drawn == 12 * [True]
+        assert drawn == 21 * [True]
 
         cards.filter(has_text="Figure 7.2").press("Enter")
         expect(plots).to_have_count(3, timeout=60_000)
