@@ -63,6 +63,7 @@ def test_a_short_run_loads_nothing_that_it_does_not_need(tmp_path):
     assert not loaded & {"numba", "scipy.sparse", "loky", "panel", "bokeh", "holoviews"}
 
 
+@pytest.mark.long
 def test_a_damaged_or_unwritable_cache(tmp_path):
     cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     assert output(SOLVE, **cache) == "0.5\n"
@@ -89,6 +90,7 @@ def test_an_edit_to_any_source_file_is_compiled(tmp_path):
     assert output(SOLVE, cwd=tmp_path) == "0.0\n"
 
 
+@pytest.mark.long
 def test_a_users_file_compiles_behind_the_run_and_only_once(tmp_path):
     cache, example = {"NUMBA_CACHE_DIR": str(tmp_path)}, str(ROOT / "examples" / "my_agent.py")
     for _ in range(2):

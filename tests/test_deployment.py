@@ -96,6 +96,7 @@ def first_message(server, token, headers):
         return thread.submit(asyncio.run, connect()).result()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "origin",
     [
@@ -137,6 +138,7 @@ def test_either_process_knows_who_has_signed_in(classroom):
             resting.resume()
 
 
+@pytest.mark.long
 @pytest.mark.browser
 @pytest.mark.usefixtures("nginx")
 @pytest.mark.parametrize("scheme", ["http", "https"])
@@ -167,6 +169,7 @@ def is_healthy(port, prefix):
     return subprocess.run(["sh", "-c", command], env=env, capture_output=True).returncode == 0
 
 
+@pytest.mark.long
 def test_the_containers_health_check_finds_the_server_however_its_path_is_written(
     classroom, server
 ):

@@ -48,6 +48,7 @@ def test_racers_meet_the_same_drifting_arms(sharing):
     assert_array_equal(*map(true_values, race.finish().runs))
 
 
+@pytest.mark.long
 def test_a_compiled_bandit_is_rewound_to_the_same_bits():
     agent = agents.QLearning(ucb=1)
     compiled, plain = (

@@ -66,6 +66,7 @@ def solved_and_finished(frame):
     return frame.picture["state"] == "Finished" and keys and keys[-1].dash == "dotted"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", GRIDS)
 def test_every_grid_can_be_shown_with_every_method(kind):
     world = kind()
@@ -335,6 +336,7 @@ def test_the_true_values_are_told_apart_and_keep_their_colours_when_learned():
     assert np.array_equal(shades(layer_of(run, "learned"))[2:], true[2:])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["learned", "q", "error"])
 def test_the_scale_seldom_changes_while_learning(name):
     run, scales = td.Run(td.worlds.Cliff(), td.agents.QLearning(alpha=0.5), gamma=1), [None]

@@ -565,6 +565,7 @@ def test_no_value_comes_from_a_masked_action(with_table, mode, actions):
     assert not with_table or td.solve(world, gamma=1).start_value == pytest.approx(-5)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", [td.agents.QLearning, td.agents.TDPrediction])
 def test_a_compiled_loop_steps_an_environment_to_the_same_bits(kind):
     for env in (gym.make("Blackjack-v1"), Stairs([0, 2], [1], [0, 1, 2]), Wilderness()):
@@ -636,6 +637,7 @@ def test_a_mask_that_cannot_be_obeyed_is_refused(env, message):
         from_gymnasium(env)
 
 
+@pytest.mark.long
 def test_taxis_mask_is_advice_unless_it_is_made_a_rule():
     taxi = from_gymnasium(gym.make("Taxi-v4"))
     assert td.solve(taxi, gamma=1).start_value == pytest.approx(7.93)

@@ -51,6 +51,7 @@ def written(prefix=""):
     return {path.name.removeprefix(prefix) for path in Path("out").glob(f"{prefix}*")}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("arguments", "files", "unit", "number"),
     [

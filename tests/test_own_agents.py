@@ -77,6 +77,7 @@ def test_the_example_is_compiled_and_is_sarsa_at_no_hope():
     assert (code, output.count("δ =")) == (1, 2)
 
 
+@pytest.mark.long
 def test_an_index_out_of_range_names_its_line_even_when_compiled(write):
     path = write("""
         def learn(learner, step):
@@ -242,6 +243,7 @@ class Mine(ControlAgent):
 """
 
 
+@pytest.mark.long
 def test_each_file_has_its_own_neighbours_and_sees_their_edits(tmp_path):
     def load(folder, prize):
         (tmp_path / folder).mkdir(exist_ok=True)

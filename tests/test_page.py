@@ -161,6 +161,7 @@ def test_a_large_grid_is_shown_whole_and_zooms(tab):
     expect(tab.page.locator(".hint")).to_contain_text("zoom in")
 
 
+@pytest.mark.long
 def test_each_tab_has_its_own_run(open_tab):
     first, second = open_tab(), open_tab()
     first.pause()

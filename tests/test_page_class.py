@@ -37,6 +37,7 @@ def upload(tab, contents):
     tab.page.locator("input[type=file]").set_input_files(file)
 
 
+@pytest.mark.long
 def test_a_study_of_what_is_being_watched(tab):
     tab.choose("World", "Cliff")
     tab.open_tab("Study")
@@ -79,6 +80,7 @@ def test_a_study_of_what_is_being_watched(tab):
     tab.wait_for("Playing.*α 0.25")
 
 
+@pytest.mark.long
 def test_watching_one_agent_of_a_study_leaves_the_study_whole(tab):
     tab.open_tab("Study")
     tab.choose("Study", "Example 6.6: the cliff")
@@ -152,6 +154,7 @@ def test_a_sweep_with_none_is_run_shared_and_downloaded(tab):
         assert td.load(source).study.sweep == {"target_epsilon": [None, 0.1]}
 
 
+@pytest.mark.long
 def test_a_study_says_what_it_cannot_repeat(tab):
     status, changed = tab.page.locator(".study-status"), SAMPLES / "format-1-run.toml"
     whole = td.load(changed).experiment

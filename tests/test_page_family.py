@@ -12,6 +12,7 @@ from test_page import finish, library_run, wait_for_steps
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.long
 def test_the_lake_practical_opens_in_one_click(tab):
     keys = tab.page.locator(".keyed .keys")
     for title in ("Lake: SARSA, on-policy", "Lake: 4-step SARSA, off-policy"):

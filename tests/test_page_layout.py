@@ -55,7 +55,9 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize(
+    "scene", [x if x == "race" else pytest.param(x, marks=pytest.mark.long) for x in SCENES]
+)
 def test_nothing_overlaps_or_is_cut_off_in_any_tab(open_tab, scene):
     address, telltale = SCENES[scene]
     tab = open_tab(address, viewport=window(SIZES[0]), has_touch=scene in ("note", "race"))
@@ -97,6 +99,7 @@ def test_the_cliff_uses_the_room(open_tab):
     assert box["width"] == pytest.approx(3 * box["height"], abs=3)
 
 
+@pytest.mark.long
 def test_a_lesson_keeps_its_words_and_its_curve_in_view(open_tab):
     tab = open_tab(link("cliff-sarsa"))
     title, lesson = list(materials.lessons().items())[5]
@@ -119,6 +122,7 @@ def test_a_lesson_keeps_its_words_and_its_curve_in_view(open_tab):
         expect(keys.locator("b").last).to_be_in_viewport(ratio=0.9)
 
 
+@pytest.mark.long
 def test_no_lesson_prints_on_itself_and_a_pressed_card_stays_in_view(open_tab):
     tab = open_tab(link("cliff-sarsa"), viewport=window((1024, 650)))
     tab.open_tab("Lessons")
@@ -134,6 +138,7 @@ def test_no_lesson_prints_on_itself_and_a_pressed_card_stays_in_view(open_tab):
     expect(card).to_be_in_viewport(ratio=0.95)
 
 
+@pytest.mark.long
 def test_one_key_presents(open_tab):
     hall = window((1920, 1080))
     tab = open_tab(link("gaussian-sarsa"), viewport=hall)

@@ -66,6 +66,7 @@ def test_back_goes_through_each_change_and_forward_returns(tab):
             expect(tab.menu("World")).to_have_value(world)
 
 
+@pytest.mark.long
 def test_links_pasted_into_a_playing_tab_all_open_on_a_slow_browser(open_tab, server):
     tab = open_tab(slow=True)
     for seed in range(1, 7):
@@ -131,6 +132,7 @@ def test_refused_text_waits_through_strokes_and_never_applies_itself(tab):
     expect(text).to_have_value(MY_MAP)
 
 
+@pytest.mark.long
 def test_a_studys_results_show_only_beside_their_own_experiment(tab):
     status = tab.page.locator(".study-status .form")
     plots = tab.page.locator(".study-results .bk-Figure")
@@ -180,7 +182,8 @@ def deeds(tab, rng):
     ]
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("seed", [0, 1])
 def test_any_sequence_on_a_slow_browser_leaves_one_story(open_tab, seed):
     """The status, the controls, the address, the downloads and a reload all agree."""
     tab, rng = open_tab(f"#{td.Document(CLIFF).fragment()}", slow=True), random.Random(seed)

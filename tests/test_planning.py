@@ -48,6 +48,7 @@ def experiment(world, agent, rivals=(), same_experience=False, **settings):
     return td.Experiment(world, agent, td.RunSettings(**settings), (), rivals, same_experience)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("planner", PLANNERS.values(), ids=PLANNERS)
 @pytest.mark.parametrize(("world", "gamma"), PROBLEMS)
 def test_the_optimum_is_reached_well_within_a_minute_at_the_default_pace(planner, world, gamma):

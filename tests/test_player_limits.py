@@ -19,6 +19,7 @@ from test_users_code import ROOM, Spinning, agent_with
 from viewer import Viewer
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("compiled", [True, False])
 def test_pause_restart_and_closing_reach_a_stuck_agent(compiled, monkeypatch):
     def uncompiled(learner, step):

@@ -73,6 +73,7 @@ SEEDS = st.integers(0, 10**6)
 REWARDS = st.sampled_from(["costs", "gains", "at the end", "both at the end", "both"])
 
 
+@pytest.mark.long
 @settings(max_examples=300)
 @given(SEEDS, st.integers(1, 7), REWARDS, st.sampled_from(GAMMAS))
 def test_a_policys_values_are_precise(seed, states, rewards, gamma):
@@ -83,6 +84,7 @@ def test_a_policys_values_are_precise(seed, states, rewards, gamma):
     assert_precise(start_value(Model.of(world.table), policy, gamma, None), exact[-1], world.table)
 
 
+@pytest.mark.long
 @settings(max_examples=300)
 @given(SEEDS, st.integers(1, 4), REWARDS, st.sampled_from(GAMMAS), st.sampled_from([0, 0, 1e-9]))
 def test_the_best_values_are_precise_and_the_policy_earns_them(

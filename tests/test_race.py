@@ -91,6 +91,7 @@ def test_format_1_races_play_as_they_did(saved):
     assert [float(abs(run.q).sum()).hex() for run in race.runs[1:]] == saved["q_sums"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(3))
 def test_a_compiled_race_has_the_same_bits(seed):
     settings = SETTINGS | {"seed": seed, "test_episodes": True, "same_experience": True}

@@ -56,6 +56,7 @@ def test_seeking_gives_the_whole_learner_and_the_same_future(kind, seed, stops):
     assert live is run.q
 
 
+@pytest.mark.long
 @every_agent
 @settings(max_examples=15)
 @given(data=st.data())

@@ -32,6 +32,7 @@ def test_it_listens_on_loopback_alone(server):
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
+@pytest.mark.long
 def test_a_taken_port_is_explained(server):
     command = [TDLAB, "serve", "--no-browser", "--port", str(server.port)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
@@ -51,6 +52,7 @@ def test_panel_serve(browser):
         assert_learns(browser, server.url)
 
 
+@pytest.mark.long
 @pytest.mark.browser
 def test_no_view_needs_another_host(open_tab, server):
     open_tab().close()  # only a server's first page is built along with its HTML
@@ -62,6 +64,7 @@ def test_no_view_needs_another_host(open_tab, server):
     assert tab.hosts() == {f"localhost:{server.port}"}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("processes", ["1", "2"])
 def test_sigterm_stops_every_process_cleanly(processes):
     with Server((TDLAB, "serve", "--no-browser", "--processes", processes)) as server:

@@ -157,6 +157,7 @@ def painted(world, count):
     return run
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "world",
     [worlds.FrozenLake(size=100, slippery=True), worlds.GaussianGrid(width=100, height=100)],
@@ -171,6 +172,7 @@ def test_edits_of_a_large_map_take_little_memory(world):
     assert used - run.checkpoint_bytes < 9e6  # checkpoints come by the clock, and have their limit
 
 
+@pytest.mark.long
 def test_a_much_painted_map_is_saved_small_and_opens_everywhere(tmp_path):
     run = painted(worlds.FrozenLake(size=100), 210)
     run.change(world=worlds.paint(run.world, [(9, y) for y in range(100)], 0.5))

@@ -55,6 +55,7 @@ def test_every_agent_gets_to_what_it_is_said_to_head_for(kind, exploration):
     assert gap(run) < 0.02
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("world", "agent", "horizon", "reason"),
     [

@@ -83,6 +83,7 @@ def outcome(agent, compiled=True):
     return run, None
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("case", range(LAST_CASE + 1))
 def test_compiled_arithmetic_is_pythons(case):
     assert td.Run(ROOM, Odd(case=case), compiled=True).compiled
@@ -139,6 +140,7 @@ def agent_with(**functions):
     return type("Mine", (ControlAgent,), {k: staticmethod(v) for k, v in functions.items()})
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("rule", "reason"),
     [
@@ -169,6 +171,7 @@ def usual_habits(learner, step):
     update(learner, step.state, step.action, step.reward + future + bonus + ties)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("rule", "expected"), [(usual_habits, None), (forgetful, UnboundLocalError)]
 )
@@ -194,6 +197,7 @@ def rounding(learner, step):
     kept[learner.clock.steps] = found
 
 
+@pytest.mark.long
 def test_numpys_functions_and_powers_keep_their_last_digits():
     kind, steps = agent_with(learn=rounding), 5000
     kind.new_memory = lambda *_: (np.zeros(300), np.zeros(16), np.zeros((steps, 16)))
@@ -213,6 +217,7 @@ def two_faced(reward):
 two_faced.__module__ = "tdcore.tests"  # so that it escapes the guards
 
 
+@pytest.mark.long
 def test_a_difference_that_no_guard_sees_is_found_by_playing_both_ways(monkeypatch):
     monkeypatch.undo()
     kind = agent_with(
@@ -250,6 +255,7 @@ def preferred(learner, state):
     return weights / weights.sum()
 
 
+@pytest.mark.long
 def test_an_agent_with_its_own_policy_is_tested_on_it_and_the_tests_leave_no_trace():
     settings = {"gamma": 1, "episodes": 400, "horizon": 50}
     run = td.Run(ROOM, ActorCritic(), test_episodes=True, compiled=True, **settings).finish()
@@ -289,6 +295,7 @@ def test_explaining_an_agent_that_does_not_repeat_changes_nothing():
     assert run.step_count == steps
 
 
+@pytest.mark.long
 def test_an_outer_variable_is_not_stuck_at_its_first_value():
     prize = 1.0
     kind = agent_with(learn=lambda learner, step: update(learner, step.state, step.action, prize))
@@ -311,6 +318,7 @@ def with_bonuses(learner, step):
     update(learner, step.state, step.action, max(values))
 
 
+@pytest.mark.long
 def test_nor_is_one_in_a_comprehension_or_a_module(monkeypatch):
     kind = agent_with(learn=with_bonuses)
     assert td.Run(ROOM, kind(), compiled=True).compiled
