@@ -7,9 +7,13 @@ from tdcore.schedules import Constant, Schedule
 from tdcore.settings import Choice, Pair, Setting, Settings, Text
 
 
-def describe(setting: Setting, value: object) -> str:
+def in_a_sentence(setting: Setting) -> str:
     label = str(setting.label)
-    label = label if label.startswith(("Q", "V")) else label[0].lower() + label[1:]
+    return label if label.startswith(("Q", "V", "UCB")) else label[0].lower() + label[1:]
+
+
+def describe(setting: Setting, value: object) -> str:
+    label = in_a_sentence(setting)
     if isinstance(value, Constant):
         value = value.value
     if value is None:  # "target ε off" would suggest off-policy, which is the opposite

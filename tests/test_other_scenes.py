@@ -166,3 +166,18 @@ def test_a_summary_can_be_drawn_before_and_after_learning(world, agent):
 
 def test_a_title_is_not_taken_for_maths():
     assert not any(mark in heading(r"$$a$$ \(b\) \[c\]") for mark in ("$$", r"\(", r"\["))
+
+
+def test_a_bandits_rivals_all_learn_differently():
+    plan = td.Experiment(td.worlds.Bandit(), td.agents.ActionValues(), td.RunSettings(episodes=50))
+    with Viewer(plan) as viewer:
+        for _ in range(3):
+            viewer.choose("Add a rival")
+        runs = viewer.work.current.race().finish().runs
+    assert len({run.q.tobytes() for run in runs}) == 4
+
+
+def test_a_planners_graph_says_that_its_actions_are_a_step_ahead():
+    plan = td.Experiment(td.worlds.RecyclingRobot(), td.planning.ValueIteration(), td.RunSettings())
+    with Viewer(plan, layer="learned") as viewer:
+        assert "one step ahead" in viewer.until("Sweep").picture["caption"]

@@ -96,6 +96,7 @@ def test_numbers(typed, value):
         (ROBOT.replace("low,wait", "low,"), "state 'low' has a row with no action"),
         (ROBOT + "by A. Student", "line 9: .* Begin a comment with #"),
         (ROBOT.replace("high,wait", '"high,wait'), "line 4"),
+        ("A, go, B, 1", "line 1: .* With an action, give all of"),
         (HEADER, "no transitions"),
         ("", "no transitions"),
     ],

@@ -41,3 +41,23 @@ def test_each_scene_is_painted_and_read_by_keyboard(open_tab):
     tab.choose("Sort by", "True value")
     tab.press("Reverse the order")
     eventually(tab.page, lambda: words(tab, "numbers")[1:3] == ["s98", "s97"])
+
+
+def test_a_driver_is_told_the_hand_and_a_planner_has_no_empty_plot(open_tab):
+    plan = td.Experiment(td.worlds.Blackjack(), td.agents.QLearning(), td.RunSettings(gamma=1))
+    tab, run = open_tab(f"#{td.Document(plan, position=1).fragment()}&tab=Inspect"), plan.start()
+    run.advance(steps=1)
+    for _ in range(3):
+        hand = run.world.state_name(run.coming_state)
+        expect(tab.page.get_by_text(f"The next step begins in {hand}.")).to_be_visible()
+        tab.press("stick")
+        assert run.act(0).terminated
+        expect(tab.page.locator(".inspection")).to_contain_text(f"In {hand} the agent")
+
+    tab.canvas.press("ArrowRight")
+    tab.canvas.press("Enter")
+    expect(tab.page.locator(".bk-Figure")).to_have_count(1)
+    tab.choose("Agent", "Value iteration")
+    tab.wait_for("Sweep")
+    tab.canvas.press("Enter")
+    expect(tab.page.locator(".bk-Figure")).to_have_count(0)

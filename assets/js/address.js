@@ -3,10 +3,18 @@
 
 import {announce} from "./errands.js"
 
+const DRAFTS = "tdlab drafts"
 const RETRY_MS = 1500
 const REST_MS = 500 // between writes of a moving position, as browsers refuse frequent ones
 
 const here = () => `${history.state?.entry} ${location.hash}`
+
+// A table or map that was typed and then left is in no address, so the tab stores it.
+function keepDrafts(channel) {
+  const stored = (use) => { try { use(sessionStorage) } catch { /* barred or full: Back still has it */ } }
+  stored((storage) => { channel.found_drafts = storage.getItem(DRAFTS) ?? "" })
+  channel.properties.drafts.change.connect(() => stored((storage) => storage.setItem(DRAFTS, channel.drafts)))
+}
 
 export class Address {
   constructor(channel) {
@@ -17,6 +25,7 @@ export class Address {
     if (location.hash.startsWith("#x=")) this.open(true)
     else channel.eager = true
     this.receive()
+    keepDrafts(channel)
   }
 
   open(loading) {

@@ -6,7 +6,7 @@ import {bytes} from "./painter.js"
 import {paint, print} from "./pen.js"
 import {disc, drawTitle, faintly, holds, polyline, rectangle, shortened, spacedLabels, typeSize} from "./shapes.js"
 
-const NUMBERS_PX = 33, LETTERS_PX = 11, STRIPE_PX = 2
+const NUMBERS_PX = 33, LETTERS_PX = 11, STRIPE_PX = 2, NAMED_STRIPES = 3
 const AROUND = {left: 3.6, right: 0.6, top: 1.6, bottom: 2.8} // each panel, in type sizes
 const FACET_TITLE = 1.15
 const MOST_OBLONG = 1.5 // of a cell
@@ -60,7 +60,8 @@ export class HeatPainter extends PanelPainter {
   drawGround(pen, shading, scale) {
     const {scene} = this, size = typeSize(pen), [codes, wedges] = [shading.codes, shading.wedges].map(bytes), {label, ticks} = scene.axes[1]
     const striped = wedges.length && pen.panels[0].across >= STRIPE_PX * scene.actions
-    const values = striped ? `${scale.title} by action` : scale.title.replace(" Q", " value")
+    const order = scene.actions <= NAMED_STRIPES ? `: ${scene.actionNames.join(" | ")}` : " by action"
+    const values = striped ? scale.title + order : scale.title.replace(" Q", " value")
     const named = (title) => (scene.actionLabel == "Action" ? title : `${title}: ${scene.actionLabel}`)
     const titles = {values, policy: named(scene.policyTitle), best: named("Truly best")}
     for (const panel of pen.panels) {
@@ -89,7 +90,9 @@ export class HeatPainter extends PanelPainter {
   drawActions(pen, panel, places, actionsIn) {
     const {actionColours, actionNames} = this.scene, size = Math.min(typeSize(pen), 0.8 * panel.down, 0.72 * panel.across)
     const lettered = Math.min(panel.across, panel.down) >= LETTERS_PX
-    const texts = actionNames.map((name) => (name.length < 4 ? name : shortened(name, size, panel.across - 2).replace("…", "")))
+    const cut = actionNames.map((name) => (name.length < 4 ? name : shortened(name, size, panel.across - 2).replace("…", "")))
+    const initials = actionNames.map(([first]) => first), distinct = new Set(initials).size == initials.length
+    const texts = distinct && cut.some((text, action) => text != actionNames[action]) ? initials : cut
     for (const {cell, column, row} of places) {
       const actions = actionsIn(cell), [x, y] = [panel.x(column), panel.y(row)]
       this.drawStripes(pen, panel.cell(column, row), actions.map((action) => actionColours[action]))

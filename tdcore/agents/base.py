@@ -276,7 +276,7 @@ class ControlAgent(Agent):
         None,
         most=LARGEST,
         switch=("UCB instead of ε-greedy", Constant(2)),
-        label="Confidence c",
+        label="UCB confidence c",
         doc="UCB takes the action with the highest Q + c √(ln t / N), and untried ones first.",
     )
 

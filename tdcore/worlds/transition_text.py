@@ -226,6 +226,10 @@ def _usual_columns(body: list[Line]) -> dict[str, int]:
                 f"it has {len(line.filled)} cells, but line {body[0].number} has {len(places)}"
             )
     names = [each for each in USUAL_ORDER if len(places) == 5 or each != "action"]
+    if len(places) == 4 and not _is_numeric(body[0].cells[places[2]]):
+        raise body[0].error(
+            f"with no header, four cells are {', '.join(names)}. With an action, give all of {FORM}"
+        )
     return dict(zip(names, places, strict=True))
 
 

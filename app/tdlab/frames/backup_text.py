@@ -37,7 +37,7 @@ def _branch(world: World, state: int, branch: Branch, gamma: float) -> str:
     if branch.chance is not None:
         heading += f" · π = {number(branch.chance)}"
     terms = [
-        f"the episode ends in {name}"
+        "the episode ends" + ("" if term.next_state == state else f" in {name}")
         if term.future is None
         else f"V[{name}] = {number(term.future)}"
         for term in branch.terms
@@ -66,6 +66,6 @@ def describe(world: World, gamma: float, sweep: Sweep, found: Backup, in_place: 
         diagram(world, found),
         *(_branch(world, found.state, each, gamma) for each in written),
         _result(world, found, sign),
-        "<p>Click another state to see its backup.</p>",
+        "<p>Click another state to see its backup.</p>" if world.acting.sum() > 1 else "",
     ]
     return "".join(parts)

@@ -39,3 +39,4 @@ class Frame:
     cell_chart: Charts | None = None
     inspection: str | None = None
     actions: list[tuple[int, str]] | None = None  # that can be taken by hand
+    coming: str = ""  # the state that they are taken in, where there is a choice of states

@@ -32,7 +32,7 @@ GRADIENT_RULE = [
     [r"\delta = R - \text{baseline},\quad", r"g = 1_{a = A} - \pi(a)"],
     [r"H(a) \leftarrow H(a) + \alpha\, g\, \delta"],
 ]
-NOTHING_YET = "<p>Press Step, or drive with the arrow keys, to see the first update.</p>"
+NOTHING_YET = "<p>Press Step, or drive, to see the first update.</p>"
 MOVING = "<p>Pause, or set the pace to every step, to see each update explained.</p>"
 RACE_NOT_BEGUN = "<p>Press Step to see each racer's first update.</p>"
 

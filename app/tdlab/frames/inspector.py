@@ -31,7 +31,7 @@ class Inspector:
         if self._memo.changed("inspection", *inputs):
             self._lit = {}
             if inspecting:
-                frame.actions = [] if self._titles else self._actions()
+                frame.actions, frame.coming = ([], "") if self._titles else self._choice()
                 waiting = inspection.RACE_NOT_BEGUN if self._titles else inspection.NOTHING_YET
                 frame.inspection = inspection.MOVING if hurried else waiting
             if any(steps):
@@ -43,12 +43,14 @@ class Inspector:
         for lane, lit in self._lit.items():
             frame.picture["lanes"][lane] |= lit
 
-    def _actions(self) -> list[tuple[int, str]]:
+    def _choice(self) -> tuple[list[tuple[int, str]], str]:
+        """The picture shows the latest step, so it may not show where the next one begins."""
         run = self._activity.runs[0]
         world, here = run.current_world, run.coming_state
+        name = "" if here is None or world.scene.kind == "bars" else world.state_name(here)
         if here is None:
             here = int(world.table.start.argmax()) if world.dynamics.solvable else 0
-        return [(each, world.action_name(here, each)) for each in run.actions]
+        return [(each, world.action_name(here, each)) for each in run.actions], name
 
     def _heading(self, lane: int) -> str:
         if not self._titles or not (step := self._activity.runs[lane].last_step):

@@ -90,9 +90,16 @@ class Picture:
         shown = display.layer in layers.EXACT or self._encoder.shows_true_values
         return first.has_table and (judged or shown or moment.focus.selected >= 0)
 
+    def _prints_q(self, moment: Moment) -> bool:
+        world, layer = moment.lanes[0].world, moment.display.layer
+        on_nodes = layer == "learned" and scene_kind(world) == "graph" and world.actions > 1
+        return on_nodes or layer == "q"
+
     def _caption(self, moment: Moment) -> str:
         first, truth = moment.lanes[0], moment.solver.truth
         parts = [self._encoder.caption(first)] if len(moment.lanes) == 1 else []
+        if first.visits is None and self._prints_q(moment):
+            parts.append("actions' values look one step ahead of the states'")
         if self._compares(moment):
             solving = "" if moment.solver.answer else " (solving…)"
             parts.append(f"compared with {truth.label} at γ = {truth.gamma:g}{solving}")

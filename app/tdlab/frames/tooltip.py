@@ -31,6 +31,8 @@ def describe_cell(
         lines += _describe_values(lane, state, solution, truth)
         if len(actions) < (count := world.offered[state].sum()):
             lines.append(f"{len(actions)} of its {count} actions")
+        if lane.visits is None:
+            lines.append("Q looks one step ahead of the values of this sweep")
         columns = _columns(lane, state, actions, solution)
         rows = [list(columns), *map(list, zip(*columns.values(), strict=True))]
     elif not world.grid:

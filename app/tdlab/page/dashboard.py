@@ -111,6 +111,7 @@ class Dashboard:
         relay("wound_to", lambda text: self._session.seek(int(json.loads(text)[1])))
         relay("stroke", lambda text: self._workspace.tab.stroke(json.loads(text)[1]))
         relay("opened", lambda text: self._sharing.follow_browser(*json.loads(text)))
+        relay("found_drafts", self._sharing.recover_drafts)
         self.page.param.watch(self._change_theme, "dark_theme")
 
     def _hear_painted(self, sequence: int) -> None:

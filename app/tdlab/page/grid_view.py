@@ -44,6 +44,8 @@ class Channel(DataModel):
     driving = properties.Bool(False)  # the arrow keys are forwarded too
     address = properties.String("")  # what the address bar should have, as JSON
     opened = properties.String("")  # a count and what the browser found there, as JSON
+    drafts = properties.String("")  # typed worlds that are not in the address, as links' fragments
+    found_drafts = properties.String("")  # those from before a reload
     errand = properties.String("")  # a count, a function in assets/js/errands.js and its arguments
     key = properties.String("")  # a count and the key, so that a repeat is a change
     pressed = properties.String("")  # a count and the name of a button above the grid

@@ -1,5 +1,6 @@
 """A tab's address bar, links, downloads and uploads."""
 
+import contextlib
 import json
 import threading
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from tdlab.playback.work import Work
 from tdlab.plots import csv_files
 
 Read = TypeVar("Read")
+MOST_DRAFTS = 8
 
 
 def _toml(name: str, work: Work) -> str:
@@ -69,6 +71,18 @@ class Sharing:
         if (written := (self._session.history.key, self._answered, address)) != self._written:
             self._written, self._serial = written, self._serial + 1
             self._grid.tell(address=json.dumps([*written, *self.place()]))
+        drafts = self._session.drafts.typed_worlds(apart_from=work.current.world)
+        self._grid.tell(drafts=" ".join(self._writer.write_drafts(drafts)))
+
+    def recover_drafts(self, fragments: str) -> None:
+        """The browser kept them through a reload."""
+
+        def work() -> None:
+            for fragment in fragments.split()[:MOST_DRAFTS]:
+                with contextlib.suppress(ValueError):  # nobody has asked for it
+                    self._soon(self._session.drafts.recover, addresses.read_draft(fragment))
+
+        threading.Thread(target=work, name="tdlab draft reader", daemon=True).start()
 
     def place(self) -> tuple[int, str]:
         return self._serial, addresses.place(self._session.work)

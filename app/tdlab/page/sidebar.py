@@ -32,6 +32,12 @@ PREDICTING_RIVALS = (
     agents.NStepTD,
     agents.TDLambda,
 )
+BANDIT_RIVALS = (
+    agents.ActionValues(ucb=2),
+    agents.GradientBandit(),
+    agents.ActionValues(alpha=0.1, epsilon=0, initial_q=5),
+    agents.ActionValues(epsilon=0.1),
+)
 PLANNING_RIVALS = (ValueIteration, PolicyIteration, *USUAL_RIVALS[1:])
 CHAPTERS = {
     0: "First worlds",
@@ -186,7 +192,7 @@ class Sidebar:
         racers, full = now.agents, len(now.agents) == limits.MOST_RACERS
 
         def add() -> None:
-            session.set_agents([*racers, _rival_for(racers)], len(racers))
+            session.set_agents([*racers, _rival_for(racers, now.world)], len(racers))
 
         def remove() -> None:
             rest = racers[: work.racer] + racers[work.racer + 1 :]
@@ -211,9 +217,11 @@ class Sidebar:
         ]
 
 
-def _rival_for(racers: list[Any]) -> Any:
-    """It starts on equal terms with the first."""
+def _rival_for(racers: list[Any], world: World) -> Any:
+    """It starts on equal terms with the first, but in a bandit it would then do just the same."""
     first = racers[0]
+    if kind_of_scene(world) == "bars" and not isinstance(first, Planner | agents.PredictionAgent):
+        return next(each for each in BANDIT_RIVALS if each not in racers)
     kinds: tuple[type[Settings], ...]
     kinds = PREDICTING_RIVALS if isinstance(first, agents.PredictionAgent) else USUAL_RIVALS
     if isinstance(first, Planner):

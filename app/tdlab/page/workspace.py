@@ -111,7 +111,8 @@ class Workspace:
         if frame.cell_chart:
             self._cell.show(frame.cell_chart)
         self.tab.show_frame(frame)
-        if self._cell_shown != (frame.picture.get("selected", -1) >= 0):
+        learns = not self._desk.session.work.current.planner
+        if self._cell_shown != (learns and frame.picture.get("selected", -1) >= 0):
             self._cell_shown = not self._cell_shown
             self._arrange()
         self._summary.close_with(frame.closing)

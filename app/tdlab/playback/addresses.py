@@ -7,8 +7,10 @@ import contextlib
 from dataclasses import replace
 from urllib.parse import parse_qs, urlencode
 
-from tdcore import Document, Experiment
+from tdcore import Document, Experiment, RunSettings
+from tdcore.agents import RandomWalker
 from tdcore.experiments import files
+from tdcore.worlds import World
 from tdlab import limits, materials
 from tdlab.playback.work import FIRST_TAB, STUDY_TAB, StudyChoices, Work
 
@@ -45,6 +47,15 @@ class AddressWriter:
             kept = self._packed[name] = document, _packed(document)
         return kept[1]
 
+    def write_drafts(self, worlds: list[World]) -> list[str]:
+        """A link's fragment for each, unless it is of a kind that has left its file."""
+        fragments = []
+        for world in worlds:
+            document = Document(Experiment(world, RandomWalker(), RunSettings()))
+            with contextlib.suppress(ValueError):
+                fragments.append(f"x={self._pack(world.title, document)}")
+        return fragments
+
     def write(self, work: Work) -> str:
         shared = replace(work.document(), position=None)
         parts = {"x": self._pack("x", shared)}
@@ -63,6 +74,11 @@ class AddressWriter:
             parts["presenting"] = "1"
         parts |= {"lesson": work.lesson, "racer": str(work.racer or "")}
         return urlencode({name: text for name, text in parts.items() if text})
+
+
+def read_draft(fragment: str) -> World:
+    limits.check_document(document := files.read_fragment(fragment))
+    return document.experiment.world
 
 
 def _count(text: str, most: int) -> int:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from tdcore import Document, Experiment, RunSettings
-from tdcore.settings import Settings
+from tdcore.settings import Settings, Text
 from tdcore.worlds import World
 from tdlab import materials
 from tdlab.display import Display
@@ -21,7 +21,7 @@ def is_users_own(work: Work) -> bool:
 class Drafts:
     def __init__(self) -> None:
         self.own: Document | None = None  # the latest experiment that the user made or brought
-        self._worlds: dict[type, World] = {}
+        self._worlds: dict[type[World], World] = {}
         self._agent_values: dict[str, Any] = {}
         self._display: dict[str, Any] = {}
 
@@ -31,6 +31,19 @@ class Drafts:
 
     def note_world(self, world: World) -> None:
         self._worlds[type(world)] = world
+
+    def typed_worlds(self, apart_from: World) -> list[World]:
+        """Those with a table or a map of the user's, which would be laborious to make again."""
+        return [
+            world
+            for kind, world in self._worlds.items()
+            if kind is not type(apart_from)
+            and any(isinstance(kind.declared()[name], Text) for name in world.chosen())
+        ]
+
+    def recover(self, world: World) -> None:
+        """One from before a reload, which gives way to any that was made since."""
+        self._worlds.setdefault(type(world), world)
 
     def note_display(self, old: Display, new: Display) -> None:
         self._display |= dict(new.values().items() - old.values().items())

@@ -1,6 +1,7 @@
 """A study's result in words and as a table, which needs no plotting library."""
 
 import itertools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,8 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tdcore import StudyResult
+from tdcore.experiments.sweeping import is_joint
 from tdcore.explaining.calculation import number
-from tdcore.naming import describe, told_apart
+from tdcore.naming import describe, in_a_sentence, told_apart
+from tdcore.schedules import Rate
+from tdcore.settings import Number
 from tdlab.plots.words import counted
 
 COSTS = ("sweeps", "backups", "final_error")
@@ -17,7 +21,10 @@ COSTS = ("sweeps", "backups", "final_error")
 
 def value_names(result: StudyResult, key: str, agent: int) -> list[str]:
     setting, values = result.plan.swept(key, agent)
-    return told_apart([describe(setting, value) for value in values])
+    names = [describe(setting, value) for value in values]
+    if is_joint(key) and isinstance(setting, Number | Rate):  # the agent's name has the label
+        names = [re.sub(f"^{re.escape(in_a_sentence(setting))}", "at", each) for each in names]
+    return told_apart(names)
 
 
 def setting_names(result: StudyResult, leave_out: int = 0) -> list[str]:

@@ -26,6 +26,7 @@ class InspectTab(Tab):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self._actions: list[tuple[int, str]] = []
+        self._coming = ""
         self._form = Form(desk.mailbox, "driving")
         self._text = pn.pane.HTML(
             disable_math=False,
@@ -58,6 +59,8 @@ class InspectTab(Tab):
     def show_frame(self, frame: Frame) -> None:
         if frame.inspection is not None:
             self._text.object = frame.inspection
-        if frame.actions is not None and frame.actions != self._actions:
-            self._actions = frame.actions
-            self._form.show(self._controls())
+        choice = frame.actions, frame.coming
+        if frame.actions is not None and choice != (self._actions, self._coming):
+            self._actions, self._coming = frame.actions, frame.coming
+            where = [remark("coming", f"The next step begins in {self._coming}.")]
+            self._form.show(self._controls() + (where if self._coming else []))

@@ -81,9 +81,10 @@ def _sweep(index: int, now: Experiment, choices: StudyChoices, choose: Choose) -
         put((name, found))
 
     options = {NOTHING: ""} | {str(s.label): n for n, s in settings.items() if n not in others}
-    options |= {name: name} if name not in options.values() else {}  # two may share a label
+    if name not in options.values():  # a joint sweep, or one of two that share a label
+        options["Each agent's own setting" if is_joint(name) else name] = name
     about = "Every agent is run at each value of this setting."
-    hint = "A list for each value, with an entry for each agent." if is_joint(name) else HINT
+    hint = f"A list for each value, with each agent's entry: {name}." if is_joint(name) else HINT
     controls = [menu(label, label, about, options, name, choose_name)]
     if name:
         text = typed(list(map(plain_value, values)))
