@@ -17,6 +17,7 @@ from inspect_reader import (
 from tdcore import agents
 
 ACTIONS = ["left", "down", "right", "up"]
+EACH_ACTION = " ".join(rf"{name} = (\S+)" for name in ACTIONS)
 PLACE = r"\(\d+, \d+\)"
 ENTRY = rf"(?:Q[₁₂]?|V|H)\[{PLACE}(?:, \w+)?\]"
 
@@ -225,7 +226,7 @@ class Student:
             elif says("The next value counts as 0, as the episode ends there"):
                 assert known.ahead.terminated
                 known.future = 0
-            elif says(rf"(Q[₁₂]?|π) in ({PLACE}): left (\S+) down (\S+) right (\S+) up (\S+)"):
+            elif says(rf"(Q[₁₂]?|π) in ({PLACE}): {EACH_ACTION}"):
                 assert self.state(found[2]) == known.ahead.next_state
                 if found[1] == "π":
                     shown = known.chances = self.chances(known.row, target=True)

@@ -74,13 +74,6 @@ def test_figure_5_3():
     assert figure("figure-5-3", 10).mean()[:, -1].max() < 0.003
 
 
-def test_figure_5_4():
-    result = figure("figure-5-4", 1)
-    estimates = result.mean()[0][:, result.x() > 100_000]
-    assert np.median(abs(estimates[:, -1] - 1)) > 0.1
-    assert np.diff(estimates).max() > 0.1
-
-
 def test_figure_6_2():
     td, monte_carlo = figure("figure-6-2", 100).mean()
     assert (td[-1], monte_carlo[-1]) == pytest.approx((0.04, 0.057), abs=0.008)

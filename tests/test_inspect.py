@@ -231,4 +231,4 @@ def test_names_stay_text_and_barred_actions_are_left_out(kind):
     assert not any(name in page for name in ("<i>", "$", there, dig, rest))
     words, sections, _ = read(page)
     assert f"In {here} the agent took {dig}" in words
-    assert any(term.endswith(f" in {there}: wait 3, {rest} 3") for term in sections[0].terms)
+    assert any(term.endswith(f" in {there}: wait = 3, {rest} = 3") for term in sections[0].terms)

@@ -304,6 +304,13 @@ def _(runs):
     assert np.diff(ordinary[len(ordinary) // 2 :]).max() > 0.05
 
 
+@claim("ten runs of the ordinary estimate")
+def _(result):
+    estimates = result.mean()[0][:, result.x() > 100_000]
+    assert np.median(abs(estimates[:, -1] - 1)) > 0.1
+    assert np.diff(estimates).max() > 0.1
+
+
 @pytest.mark.parametrize("title", TRIES)
 def test_a_lessons_claim(title):
     CLAIMS[title](outcome(TRIES[title]))

@@ -54,10 +54,11 @@ def test_a_driver_is_told_the_hand_and_a_planner_has_no_empty_plot(open_tab):
         assert run.act(0).terminated
         expect(tab.page.locator(".inspection")).to_contain_text(f"In {hand} the agent")
 
+    tab.page.keyboard.press("Tab")
     tab.canvas.press("ArrowRight")
     tab.canvas.press("Enter")
-    expect(tab.page.locator(".bk-Figure")).to_have_count(1)
+    expect(tab.page.locator(".bk-Figure")).to_have_count(1, timeout=30_000)
     tab.choose("Agent", "Value iteration")
     tab.wait_for("Sweep")
-    tab.canvas.press("Enter")
+    expect(tab.page.locator(".inspection")).to_contain_text("against A was", timeout=30_000)
     expect(tab.page.locator(".bk-Figure")).to_have_count(0)

@@ -18,7 +18,7 @@ from tdcore.worlds import World
 def _each_action(world: World, symbol: str, source: Source, values: Sequence[float]) -> str:
     assert source.row is not None
     state, pairs = source.row.state, zip(source.actions, values, strict=True)
-    named = (f"{action_name(world, state, action)} {number(value)}" for action, value in pairs)
+    named = (f"{action_name(world, state, action)} = {number(value)}" for action, value in pairs)
     return f"{symbol} in {state_name(world, state)}: {', '.join(named)}"
 
 
