@@ -14,6 +14,7 @@ from plain_loops import Plain
 
 RATES = {"alpha": 0.1, "epsilon": 0.1}
 GAMMA, REPEATS = 0.99, 5
+BATCH = 100  # episodes, as in Figure 6.2
 SETTINGS = RATES | {"n": 10, "lam": 0.9, "planning_steps": 10}
 PLAIN = {
     "monte-carlo": Plain.monte_carlo,
@@ -30,7 +31,6 @@ PLAIN = {
     "monte-carlo-es": Plain.exploring_starts,
     "off-policy-monte-carlo": Plain.off_policy_monte_carlo,
     "off-policy-monte-carlo-prediction": Plain.off_policy_prediction,
-    "batch-td": Plain.batch_td,
     "batch-monte-carlo": Plain.batch_monte_carlo,
 }
 
@@ -72,6 +72,13 @@ def plain_rate(env, episode, seed):
     return steps / (time.process_time() - started)
 
 
+def batch_ratio(world, env, agent, seed):
+    """An episode costs more as the batch grows, so both play the same number."""
+    run = td.Run(world, agent, gamma=GAMMA, episodes=BATCH, seed=seed, compiled=True)
+    plain = Plain(env, **RATES, gamma=GAMMA, seed=seed)
+    return seconds(lambda: [plain.batch_td() for _ in range(BATCH)]) / seconds(run.finish)
+
+
 def agent_called(name):
     kind = td.agents.AGENTS[name]
     return kind(**{key: value for key, value in SETTINGS.items() if key in kind.declared()})
@@ -80,7 +87,9 @@ def agent_called(name):
 def describe(name, world, env, bare):
     agent = agent_called(name)
     rate = median(partial(our_rate, world, agent))
-    if name in PLAIN:
+    if name == "batch-td":
+        ratio = f"{median(partial(batch_ratio, world, env, agent)):,.0f}× plain"
+    elif name in PLAIN:
         ratio = f"{rate / median(partial(plain_rate, env, PLAIN[name])):,.0f}× plain"
     elif name.startswith("dyna"):
         one_step = median(partial(our_rate, world, td.agents.QLearning(**RATES)))

@@ -1,10 +1,12 @@
 """Problems that are no grid: a large sparse one, a dense one, and the bandit's parameter study."""
 
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -16,12 +18,11 @@ from tdcore.backend.kernels import Kernel
 AGENT = td.agents.QLearning(alpha=0.1, epsilon=0.1)
 # Each is a process of its own, which prints one number.
 MEMORY = """
-import resource, tdcore as td, problems
-def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+import problems
 problems.use(problems.forest(500))
-before = peak()
+before = problems.megabytes("VmRSS")
 problems.use(problems.forest({ages}))
-print(peak() - before)
+print(problems.megabytes("VmHWM") - before)
 """
 CAR_RENTAL = """
 import time, tdcore as td
@@ -51,6 +52,11 @@ def use(world):
     td.Run(world, AGENT, episodes=10_000, compiled=True, rewindable=False).finish()
     Kernel.always_compiled = True
     td.solve(world, gamma=0.9)
+
+
+def megabytes(name):
+    """From Linux. `getrusage` would not do, as a process inherits its parent's peak."""
+    return int(re.search(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
 
 
 def printed_by(script):
