@@ -106,6 +106,7 @@ def scenes(browser, server):
     worlds, learner = td.worlds, td.agents.QLearning(alpha=0.1, epsilon=0.1)
     rows = [(f"s{n}", a, f"s{(n + by) % 5000}", 1, n % 7) for n in range(5000) for a, by in STRIDES]
     cases = {
+        "the default grid": worlds.GaussianGrid(),
         "graph, the student": worlds.StudentMDP(),
         "graph, a forest of 30": worlds.Forest(ages=30),
         "axes, the gambler": worlds.Gambler(),

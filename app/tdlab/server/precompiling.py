@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -43,7 +44,9 @@ def _do(title: str) -> str:
 
 def compile_all() -> Iterator[str]:
     """On every core. Gives each job's title when it is done."""
-    with loky.ProcessPoolExecutor(loky.cpu_count()) as pool:
+    with warnings.catch_warnings(), loky.ProcessPoolExecutor(loky.cpu_count()) as pool:
+        # Numba keeps all that it compiles, which loky takes for a leak.
+        warnings.filterwarnings("ignore", "A worker was restarted")
         yield from pool.map(_do, _jobs())
 
 
