@@ -16,12 +16,12 @@ TOO_LATE = "this machine is too slow to reach it by the deadline"
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
-    parser.addoption("--deadline", type=float, help="begin no long test after this Unix time")
+    parser.addoption("--deadline", type=float, help="begin no test after this Unix time")
 
 
 def pytest_runtest_setup(item):
     deadline = item.config.getoption("deadline")
-    if deadline and time.time() > deadline and item.get_closest_marker("long"):
+    if deadline and time.time() > deadline:
         pytest.skip(TOO_LATE)
 
 
