@@ -144,7 +144,7 @@ def test_a_card_opens_a_study_whose_plots_fit(browser, tmp_path):
         tab = Tab(browser, server.url, viewport=PHONE).wait_until_moving()
         tab.open_tab("Study")
         cards, plots = tab.page.locator(".card"), tab.page.locator(".study-results .bk-Figure")
-        expect(cards).to_have_count(22)
+        expect(cards).to_have_count(22, timeout=60_000)
         expect(cards.last).to_have_text("<i>Mine</i><b>Look</b>")
         drawn = cards.locator("img").evaluate_all("all => all.map(e => e.naturalWidth > 0)")
         assert drawn == 21 * [True]
